@@ -1,0 +1,54 @@
+"""A benchmark for active learning on code models. These names are all that a plugin needs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .contracts import Acquisition, Distance, Edition, Floor, Learner, Metric, Model, Option, Task
+from .errors import HarnessError
+from .hooks import hookimpl
+
+if TYPE_CHECKING:
+    from .context import Context
+    from .examples import Examples, Inputs
+    from .limits import require_memory
+    from .pool import Labelled, Pool
+    from .records import Run
+
+# Imported on first use, so that listing plugins loads no numeric library.
+_LAZY = {
+    "Context": "context",
+    "Examples": "examples",
+    "Inputs": "examples",
+    "Labelled": "pool",
+    "Pool": "pool",
+    "Run": "records",
+    "require_memory": "limits",
+}
+
+__all__ = [
+    "Acquisition",
+    "Context",
+    "Distance",
+    "Edition",
+    "Examples",
+    "Floor",
+    "HarnessError",
+    "Inputs",
+    "Labelled",
+    "Learner",
+    "Metric",
+    "Model",
+    "Option",
+    "Pool",
+    "Run",
+    "Task",
+    "hookimpl",
+    "require_memory",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'harness' has no attribute {name!r}")
+        return getattr(import_module(f".{_LAZY[name]}", __name__), name)

@@ -1,0 +1,155 @@
+"""Groups run records into boards, and ranks their rows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from .. import statistics
+from ..contracts import Value
+from ..defaults import BASELINE
+from ..protocol import SEEDS
+from ..records import Record, Run, Setting
+
+K = TypeVar("K", bound=Hashable)
+
+
+class Spread(Record):
+    mean: float
+    std: float | None  # over seeds; None for one
+
+
+class Gain(Record):
+    mean: float
+    low: float | None  # of the 95% paired t-interval; None for one seed
+    high: float | None
+
+
+class Row(Record):
+    rank: int | None
+    method: str
+    acquisition: str
+    distance: str | None
+    feature: str | None
+    options: dict[str, Value]
+    seeds: list[int]
+    curve: list[Spread]  # by round
+    aulc: Spread
+    gain: Gain | None  # in AULC, over the baseline
+    gain_curve: list[Gain] | None
+    selection_seconds: float  # the median run's
+
+
+class Board(Record):
+    task: str
+    model: str
+    setting: Setting
+    seeds: list[int]
+    baseline: str
+    rankings: dict[str, list[Row]]  # by metric, the primary one first
+    lacking: dict[str, list[int]]  # by method: the seeds that it has not finished
+
+
+def build_boards(runs: Iterable[Run]) -> list[Board]:
+    """A board for each board key and set of seeds; within a task, the fixed protocol's first."""
+    alike = group(runs, lambda run: (run.task, run.setting.key)).values()
+    boards = [_board(some, seeds) for same_key in alike for seeds, some in _by_seeds(same_key)]
+    return sorted(
+        (board for board in boards if any(board.rankings.values())),
+        key=lambda b: (b.task, not b.setting.standard, b.seeds[0], b.model, b.setting.key),
+    )
+
+
+def group(runs: Iterable[Run], key: Callable[[Run], K]) -> dict[K, list[Run]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[key(run)].append(run)
+    return groups
+
+
+def _by_seeds(runs: list[Run]) -> Iterator[tuple[list[int], list[Run]]]:
+    """The protocol's seeds, with any more that all complete rows have; then the other seeds."""
+    tried = [{run.seed for run in row} for row in group(runs, lambda run: run.revision).values()]
+    complete = [seeds for seeds in tried if seeds >= set(SEEDS)]
+    everything = set().union(*tried)
+    main = set.intersection(*complete) if complete else everything & set(SEEDS)
+    for seeds in filter(None, (main, everything - main)):
+        yield sorted(seeds), [run for run in runs if run.seed in seeds]
+
+
+def _board(runs: list[Run], seeds: list[int]) -> Board:
+    finished: dict[str, dict[int, Run]] = {}
+    for method, its_runs in sorted(group(runs, lambda run: run.method).items()):
+        # A row never mixes two revisions of the code.
+        latest = max(its_runs, key=lambda run: run.updated).revision
+        current = (run for run in its_runs if run.revision == latest and run.status == "finished")
+        finished[method] = {run.seed: run for run in sorted(current, key=lambda run: run.seed)}
+    newest = max(runs, key=lambda run: (bool(run.rounds), run.updated))
+    setting = newest.setting
+    metrics = sorted(setting.higher_is_better, key=lambda metric: metric != setting.primary_metric)
+    rows = {method: by_seed for method, by_seed in finished.items() if by_seed}
+    return Board(
+        task=newest.task,
+        model=newest.model,
+        setting=setting,
+        seeds=seeds,
+        baseline=BASELINE,
+        rankings={metric: _ranking(rows, seeds, setting, metric) for metric in metrics},
+        lacking={
+            m: sorted({*seeds} - {*held}) for m, held in finished.items() if len(held) < len(seeds)
+        },
+    )
+
+
+def _ranking(
+    runs: dict[str, dict[int, Run]], seeds: list[int], setting: Setting, metric: str
+) -> list[Row]:
+    labels, sign = np.array(setting.schedule), 1 if setting.higher_is_better[metric] else -1
+    curves = {
+        method: np.array(
+            [[round_.metrics[metric] for round_ in run.rounds] for run in held.values()]
+        )
+        for method, held in runs.items()
+        if all(metric in run.setting.higher_is_better for run in held.values())
+    }
+    areas = {method: statistics.aulc(labels, curve) for method, curve in curves.items()}
+    complete = [method for method in curves if len(runs[method]) == len(seeds)]
+    ranks = {}
+    if len(seeds) > 1:
+        scores = np.array([sign * areas[method] for method in complete])
+        ranks = dict(zip(complete, statistics.ranks(scores), strict=True))
+
+    def row(method: str) -> Row:
+        held, compared = runs[method], method != BASELINE and {method, BASELINE} <= set(complete)
+        gains = curves[method] - curves[BASELINE] if compared else None
+        return Row(
+            rank=ranks.get(method),
+            method=method,
+            **next(iter(held.values())).model_dump(
+                include={"acquisition", "distance", "feature", "options"}
+            ),
+            seeds=list(held),
+            curve=[_spread(scores) for scores in curves[method].T],
+            aulc=_spread(areas[method]),
+            gain=None if gains is None else _gain(statistics.aulc(labels, gains)),
+            gain_curve=None if gains is None else [_gain(by_seed) for by_seed in gains.T],
+            selection_seconds=np.median(
+                [sum(s.select for s in run.seconds) for run in held.values()]
+            ),
+        )
+
+    return [
+        row(m) for m in sorted(curves, key=lambda m: (m not in complete, -sign * areas[m].mean()))
+    ]
+
+
+def _spread(values: np.ndarray) -> Spread:
+    return Spread(mean=values.mean(), std=values.std(ddof=1) if len(values) > 1 else None)
+
+
+def _gain(differences: np.ndarray) -> Gain:
+    if len(differences) == 1:
+        return Gain(mean=differences[0], low=None, high=None)
+    mean, low, high, _ = statistics.paired(differences)
+    return Gain(mean=mean, low=low, high=high)

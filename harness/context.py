@@ -1,0 +1,43 @@
+"""What a model or a distance is told of its surroundings."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from .examples import read_only
+from .files import cached
+from .provenance import digest
+
+Arrays = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Context:
+    kind: str
+    classes: int = 0  # 0 for generation
+    paired: bool = False
+    tokenised: bool = False
+    device: str = "cpu"
+    scope: str | None = None  # covers the training inputs and the plugin's code and options
+    _memory: dict[str, Arrays] = field(default_factory=dict, repr=False)
+
+    def cached(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
+        """Arrays that depend only on the inputs and options: computed once, then kept on disk."""
+        if name not in self._memory:
+            if self.scope is None:
+                arrays = compute()
+            else:
+                arrays = cached(f"arrays/{digest(self.scope, name)}", compute, _write, _read)
+            self._memory[name] = {key: read_only(array) for key, array in arrays.items()}
+        return self._memory[name]
+
+
+def _write(arrays: Arrays, folder: Path) -> None:
+    np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
+
+
+def _read(folder: Path) -> Arrays:
+    with np.load(folder / "arrays.npz") as arrays:
+        return dict(arrays)

@@ -1,0 +1,248 @@
+"""What a plugin declares. Declarations are light: their code may be named and imported on use."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+
+from .errors import unknown
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import numpy as np
+
+    from .examples import Inputs
+
+KINDS = ("multiclass", "binary", "multilabel", "generation")
+FEATURES = ("tokens", "embedding", "output")
+OUTPUTS = ("probabilities", "confidence", "dropout", *FEATURES)
+
+Code: TypeAlias = Callable[..., Any] | str  # a callable, or "module:attribute"
+Value: TypeAlias = bool | int | float | str
+
+
+def resolve(code: Code) -> Callable[..., Any]:
+    return resolve_name(code) if isinstance(code, str) else code
+
+
+def _check_words(what: str, words: Collection[str], known: Collection[str]) -> None:
+    if isinstance(words, str):
+        raise TypeError(f"write {{'{words}'}}, a set, in place of '{words}'")
+    for word in words:
+        if word not in known:
+            raise unknown(what, word, known)
+
+
+@dataclass(frozen=True)
+class Option:
+    """A setting that `--set` changes. It has its default's type, and arrives as a keyword."""
+
+    default: Value
+    help: str = ""
+    _: KW_ONLY
+    minimum: float | None = None
+    maximum: float | None = None
+    choices: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Plugin:
+    family: ClassVar[str]
+
+    name: str
+    _: KW_ONLY
+    description: str = ""
+    options: Mapping[str, Option] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return f"{self.family} '{self.name}'"
+
+    @property
+    def code(self) -> Code:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Acquisition(Plugin):
+    """Chooses what to label: `select(pool, n, **options)` returns `n` positions in the pool."""
+
+    family = "acquisition"
+
+    select: Code
+    _: KW_ONLY
+    kinds: Collection[str] = KINDS
+    # Model outputs that it asks for; "feature" or "distance" makes it take that flag.
+    needs: Collection[str] = ()
+    # The feature that it gets when the user names none, for all kinds or by kind.
+    feature: str | Mapping[str, str] = "embedding"
+
+    def __post_init__(self) -> None:
+        _check_words("kind", self.kinds, KINDS)
+        _check_words("need", self.needs, (*OUTPUTS, "feature", "distance"))
+        _check_words("feature", [self.default_feature(kind) for kind in self.kinds], FEATURES)
+
+    @property
+    def code(self) -> Code:
+        return self.select
+
+    def default_feature(self, kind: str) -> str:
+        if isinstance(self.feature, str):
+            return self.feature
+        return self.feature.get(kind, "embedding")
+
+
+@dataclass(frozen=True)
+class Distance(Plugin):
+    """`prepare(items, context, **options)` returns `block(rows, columns)`, a matrix of distances.
+
+    The items are a matrix of feature vectors or, where it reads inputs, a sequence of snippets.
+    """
+
+    family = "distance"
+
+    prepare: Code
+    _: KW_ONLY
+    reads: str = "vectors"
+    metric: bool = False  # whether it obeys the triangle inequality
+
+    def __post_init__(self) -> None:
+        _check_words("thing to read", [self.reads], ("vectors", "inputs"))
+
+    @property
+    def code(self) -> Code:
+        return self.prepare
+
+
+@dataclass(frozen=True)
+class Model(Plugin):
+    """`build(inputs, context, **options)` returns a new `Learner` over the training inputs."""
+
+    family = "model"
+
+    build: Code
+    _: KW_ONLY
+    kinds: Collection[str] = KINDS
+    inputs: Collection[str] | None = None  # the input fields that it can read; None is any
+    provides: Collection[str] | Mapping[str, Collection[str]] = ()  # for all kinds, or by kind
+    version: int = 1  # raise it when results change: it starts a new board
+    pace: float = 0.0  # rough seconds an example a round, for a plan's estimate
+
+    def __post_init__(self) -> None:
+        _check_words("kind", self.kinds, KINDS)
+        for kind in self.kinds:
+            _check_words("output", self.provides_for(kind), OUTPUTS)
+
+    @property
+    def code(self) -> Code:
+        return self.build
+
+    def provides_for(self, kind: str) -> Collection[str]:
+        return self.provides.get(kind, ()) if isinstance(self.provides, Mapping) else self.provides
+
+
+class Learner(ABC):
+    """One run's model. `rows` index the training inputs that it was built over."""
+
+    @abstractmethod
+    def fit(self, rows: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
+        """Learn from all that is labelled so far, in the order of labelling."""
+
+    @abstractmethod
+    def predict(self, inputs: Inputs) -> np.ndarray | Sequence[Any]:
+        """A label for each held-out example."""
+
+    def outputs(self, rows: np.ndarray, names: Collection[str]) -> Mapping[str, np.ndarray]:
+        """An array for each of the provided outputs named, from one pass over `rows`."""
+        raise NotImplementedError
+
+    def dropout(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The probabilities of one pass with dropout on."""
+        raise NotImplementedError
+
+    def save(self, folder: Path) -> None:
+        """Write what `load` needs. A learner without the pair is refitted in place of loading."""
+        raise NotImplementedError
+
+    def load(self, folder: Path) -> None:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`score(predictions, labels)` returns a number."""
+
+    name: str
+    score: Code
+    higher_is_better: bool = True
+
+
+@dataclass(frozen=True)
+class Floor:
+    """A trivial predictor: `predict(train, inputs, score)`, called once for each metric."""
+
+    name: str
+    predict: Code
+
+
+@dataclass(frozen=True)
+class Edition:
+    """One known copy of a task's data. With neither `urls` nor `fetch`, outsiders cannot get it."""
+
+    name: str
+    _: KW_ONLY
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    signatures: Mapping[str, str] = field(default_factory=dict)  # by split; see `data status`
+    urls: Sequence[str] = ()
+    fetch: Code | None = None  # `fetch(folder)`, where plain downloads will not do
+    download_bytes: int = 0
+
+    @property
+    def public(self) -> bool:
+        return bool(self.urls or self.fetch)
+
+
+@dataclass(frozen=True)
+class Task(Plugin):
+    """`load(folder)` returns "train", "test" and perhaps "validation" as `datasets.Dataset`s.
+
+    Each has a text column for every input field, and "label". Training rows that share a value
+    in an optional "group" column stay together when validation data is carved from them.
+    """
+
+    family = "task"
+
+    load: Code
+    _: KW_ONLY
+    kind: str
+    metrics: Sequence[Metric]  # the first is primary
+    inputs: Sequence[str] = ("code",)
+    paired: bool = False  # two fields whose order means nothing
+    tokenised: bool = False  # inputs are the task's own tokens, joined by spaces
+    floors: Sequence[Floor] = ()
+    # The data's place under HARNESS_DATA. A task with none needs no download, and its
+    # functions get None.
+    folder: str | None = None
+    files: Code | None = None  # `files(folder)`: what `load` reads; by default, all under it
+    editions: Sequence[Edition] = (Edition("built-in"),)
+    paper_model: str | None = None
+    source: str = ""
+    licence: str = ""
+    citation: str = ""
+    version: int = 1  # raise it when results change: it starts a new board
+
+    def __post_init__(self) -> None:
+        _check_words("kind", [self.kind], KINDS)
+        if not self.metrics:
+            raise ValueError("a task needs a metric")
+        if self.options:
+            raise ValueError("a task takes no options: declare a task for each variant")
+        if self.paired and len(self.inputs) != 2:
+            raise ValueError("a paired task has two input fields")
+
+    @property
+    def code(self) -> Code:
+        return self.load

@@ -1,0 +1,109 @@
+"""Finds a task's data, loads it through the cache, and tells which edition it is."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+from .contracts import Edition, Task, resolve
+from .errors import HarnessError
+from .files import cache_folder, cached, slug
+from .guard import blame
+from .provenance import code_digest, digest
+from .registry import Entry
+from .splits import Splits, convert, read, write
+
+
+@dataclass(frozen=True)
+class Data:
+    task: Task
+    splits: Splits
+
+    @property
+    def edition(self) -> Edition | None:
+        return next((known for known in self.task.editions if not self.mismatch(known)), None)
+
+    @property
+    def edition_name(self) -> str:
+        return self.edition.name if self.edition else "unknown"
+
+    @property
+    def how_to_get(self) -> str | None:
+        """None where outsiders cannot get this edition."""
+        if self.task.folder is None:
+            return "needs no download"
+        if self.edition and self.edition.public:
+            return get_command(self.task, self.edition)
+        return None
+
+    def mismatch(self, edition: Edition) -> str | None:
+        """How this data differs from `edition`."""
+        for split, size in edition.sizes.items():
+            if (found := len(self.splits.examples.get(split, ()))) != size:
+                return f"its {split} split has {found:,} examples, not {size:,}"
+        for split, signature in edition.signatures.items():
+            if self.splits.signatures.get(split) != signature:
+                return f"the content of its {split} split differs"
+        return None
+
+
+def get_command(task: Task, edition: Edition | None = None) -> str:
+    chosen = (
+        "" if edition in (None, *task.editions[:1]) else f" --edition {edition and edition.name}"
+    )
+    return f"harness data get {task.name}{chosen}"
+
+
+def download_folder(task: Task) -> Path:
+    return cache_folder() / "downloads" / slug(task.name)
+
+
+def locate(task: Task) -> Path | None:
+    """The folder with this task's files: under HARNESS_DATA, or else what `data get` stored."""
+    if task.folder is None:
+        return None
+    places = [download_folder(task)]
+    if root := os.environ.get("HARNESS_DATA"):
+        if not Path(root).expanduser().is_dir():
+            raise HarnessError(
+                f"HARNESS_DATA is '{root}', which is no folder. Correct or unset it."
+            )
+        places.insert(0, Path(root).expanduser() / task.folder)
+    return next((place for place in places if place.is_dir()), None)
+
+
+def is_available(task: Task) -> bool:
+    return task.folder is None or locate(task) is not None
+
+
+def source_files(task: Task, folder: Path | None) -> list[Path]:
+    files: Iterable[Path] = ()
+    if task.files:
+        with blame(task):
+            files = list(resolve(task.files)(folder))
+    elif folder:
+        files = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(files)
+
+
+def load(entry: Entry) -> Data:
+    task = cast(Task, entry.plugin)
+    if not is_available(task):
+        raise HarnessError(
+            f"The data of {task.name} is not on this machine. Run `{get_command(task)}`, "
+            f"or set HARNESS_DATA to a folder that holds {task.folder}/."
+        )
+    folder = locate(task)
+    stats = [(path, path.stat()) for path in source_files(task, folder)]
+    stamps = [(str(p.resolve()), s.st_size, s.st_mtime_ns, s.st_ctime_ns) for p, s in stats]
+    key = digest(task.name, stamps, code_digest(entry))
+    return Data(task, cached(f"splits/{key}", lambda: parse(task, folder), write, read))
+
+
+def parse(task: Task, folder: Path | None) -> Splits:
+    import datasets
+
+    datasets.disable_progress_bars()
+    with blame(f"{task}, reading {folder}" if folder else task):
+        return convert(task, resolve(task.load)(folder))

@@ -1,0 +1,5 @@
+"""The only plugin names that the core knows: what it takes when the user names nothing."""
+
+BASELINE = "random"
+MODEL = "ngram"
+DISTANCE = "euclidean"

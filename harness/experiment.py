@@ -1,0 +1,165 @@
+"""One model on one task's data under one protocol: all that the runs on a board share."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import measure
+from .context import Context
+from .contracts import Distance, Learner, Metric, Model, Plugin, resolve
+from .data import Data
+from .errors import HarnessError
+from .files import cached
+from .guard import blame
+from .machine import describe
+from .options import Options
+from .protocol import Protocol, Stream, generator, seed_globals
+from .provenance import code_digest, digest
+from .records import Setting
+from .registry import Registry
+
+Metrics = dict[str, float]
+
+
+class Experiment:
+    """Rows index `train`, the pool; `canonical[row]` is its place in the task's training split."""
+
+    def __init__(
+        self,
+        registry: Registry,
+        data: Data,
+        model: Model,
+        options: Options,
+        protocol: Protocol,
+        device: str,
+    ) -> None:
+        self.registry, self.data, self.task, self.model = registry, data, data.task, model
+        self.options, self.protocol, self.device = options, protocol, device
+        self.canonical, self.test = protocol.divide(data.splits.examples)
+        self.train = data.splits.examples["train"].take(self.canonical)
+        self.fingerprint = digest(self.train.fingerprint(), self.test.fingerprint())
+        self.schedule = protocol.schedule(len(self.train))
+        self.context = Context(
+            self.task.kind, data.splits.classes, self.task.paired, self.task.tokenised, device
+        )
+        self._contexts: dict[str, Context] = {}
+        self._input_distances: dict[str, measure.Block] = {}
+
+    def revision(self, *plugins: Plugin) -> str:
+        """Covers all that could change what `plugins` compute on this data."""
+        return digest(
+            self.fingerprint,
+            [(str(plugin), self.options.of(plugin)) for plugin in (self.task, *plugins)],
+            code_digest(*(self.registry.entry(type(p), p.name) for p in (self.task, *plugins))),
+            describe(self.device),
+        )
+
+    @cached_property
+    def board_key(self) -> str:
+        task, model = self.task, self.model
+        return digest(
+            [task.name, task.version, self.fingerprint, self.protocol.on, self.schedule],
+            [model.name, model.version, self.options.of(model)],
+        )
+
+    @cached_property
+    def setting(self) -> Setting:
+        """With no floors, which take time: a run adds them when it starts."""
+        standard = Protocol()
+        splits = self.data.splits.examples
+        return Setting(
+            key=self.board_key,
+            edition=self.data.edition_name,
+            how_to_get=self.data.how_to_get,
+            fingerprint=self.fingerprint,
+            on=self.protocol.on,
+            pool_size=len(self.train),
+            test_size=len(self.test),
+            schedule=list(self.schedule),
+            standard=self.train is splits["train"]
+            and self.test is splits[standard.on]
+            and self.schedule == standard.schedule(len(self.train)),
+            task_version=self.task.version,
+            model_version=self.model.version,
+            model_options=dict(self.options.changed(self.model)),
+            higher_is_better={m.name: m.higher_is_better for m in self.task.metrics},
+            primary_metric=self.task.metrics[0].name,
+            floors={},
+            source=self.task.source,
+            licence=self.task.licence,
+        )
+
+    @cached_property
+    def floors(self) -> dict[str, Metrics]:
+        def compute() -> dict[str, Metrics]:
+            scores: dict[str, Metrics] = {floor.name: {} for floor in self.task.floors}
+            for floor in self.task.floors:
+                for metric in self.task.metrics:
+                    with blame(f"floor '{floor.name}' of {self.task}"):
+                        predict, score = resolve(floor.predict), resolve(metric.score)
+                        predictions = predict(self.train, self.test.inputs, score)
+                    scores[floor.name][metric.name] = self._measure(metric, predictions)
+            return scores
+
+        return cached(f"floors/{self.revision()}", compute, write_json, read_json)
+
+    def new_learner(self, seed: int) -> Learner:
+        seed_globals(Stream.INITIAL, seed, 0)
+        with blame(self.model):
+            build, options = resolve(self.model.build), self.options.of(self.model)
+            return build(self.train.inputs, self._context_of(self.model), **options)
+
+    def fit(self, learner: Learner, rows: np.ndarray, seed: int, round_: int) -> None:
+        seed_globals(Stream.MODEL, seed, round_)
+        with blame(self.model):
+            learner.fit(rows.copy(), self.train.labels[rows], generator(Stream.MODEL, seed, round_))
+
+    def score(self, learner: Learner) -> Metrics:
+        with blame(self.model):
+            predictions = learner.predict(self.test.inputs)
+            if len(predictions) != len(self.test):
+                raise HarnessError(f"it gave {len(predictions)} predictions, not {len(self.test)}")
+            if self.task.kind != "generation" and not np.isfinite(predictions).all():
+                raise HarnessError("it gave a prediction that is not finite")
+        return {metric.name: self._measure(metric, predictions) for metric in self.task.metrics}
+
+    def input_distances(self, distance: Distance) -> measure.Block:
+        """A distance over the pool's inputs, prepared once for all runs."""
+        if distance.name not in self._input_distances:
+            inputs, options = self.train.inputs, self.options.of(distance)
+            block = measure.prepare(distance, inputs.snippets, self._context_of(distance), options)
+            between = measure.between_examples(block, inputs, self.task.paired)
+            self._input_distances[distance.name] = between
+        return self._input_distances[distance.name]
+
+    def release(self) -> None:
+        """Free what the runs have shared."""
+        self._contexts.clear()
+        self._input_distances.clear()
+
+    def _context_of(self, plugin: Plugin) -> Context:
+        if str(plugin) not in self._contexts:
+            scope = self.revision(plugin)
+            self._contexts[str(plugin)] = replace(self.context, scope=scope, _memory={})
+        return self._contexts[str(plugin)]
+
+    def _measure(self, metric: Metric, predictions: np.ndarray | Sequence[Any]) -> float:
+        with blame(f"metric '{metric.name}' of {self.task}"):
+            value = float(resolve(metric.score)(predictions, self.test.labels))
+            if not math.isfinite(value):
+                raise HarnessError(f"it gave {value}")
+        return value
+
+
+def write_json(value: object, folder: Path) -> None:
+    (folder / "value.json").write_text(json.dumps(value))
+
+
+def read_json(folder: Path) -> Any:
+    return json.loads((folder / "value.json").read_text())

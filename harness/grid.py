@@ -1,0 +1,198 @@
+"""Expands what the user asked for into runs, and names what cannot work, before any training."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache, cached_property
+
+from . import data, defaults
+from .contracts import OUTPUTS, Acquisition, Distance, Model, Plugin, Task
+from .errors import HarnessError
+from .experiment import Experiment
+from .machine import choose_device, describe
+from .options import Options
+from .protocol import SEEDS, Protocol
+from .provenance import DISTRIBUTION, digest, libraries
+from .records import Run, method_name
+from .registry import P, Registry
+
+
+@dataclass(frozen=True)
+class Request:
+    acquisitions: Sequence[str]
+    tasks: Sequence[str] = ()
+    models: Sequence[str] = ()
+    distances: Sequence[str] = ()
+    features: Sequence[str] = ()
+    assignments: Sequence[str] = ()
+    seeds: Sequence[int] = SEEDS
+    protocol: Protocol = field(default_factory=Protocol)
+    device: str = "auto"
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """An acquisition with its distance and feature: None for one that it does not take."""
+
+    acquisition: Acquisition
+    distance: Distance | None
+    feature: str | None
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        return [self.acquisition, *([self.distance] if self.distance else [])]
+
+    @property
+    def needs(self) -> set[str]:
+        """The model outputs that it declares."""
+        return {need for need in (*self.acquisition.needs, self.feature) if need in OUTPUTS}
+
+    def __str__(self) -> str:
+        distance = self.distance.name if self.distance else None
+        return method_name(self.acquisition.name, distance, self.feature, {})
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    experiment: Experiment
+    method: Method
+    seed: int
+
+    @cached_property
+    def blank(self) -> Run:
+        """Its record before round 0."""
+        experiment, method = self.experiment, self.method
+        plugins = [experiment.model, *method.plugins]
+        return Run(
+            task=experiment.task.name,
+            model=experiment.model.name,
+            acquisition=method.acquisition.name,
+            distance=method.distance.name if method.distance else None,
+            feature=method.feature,
+            options=dict(experiment.options.changed(*plugins)),
+            seed=self.seed,
+            setting=experiment.setting,
+            revision=digest(experiment.revision(*plugins), experiment.board_key, method.feature),
+            environment=describe(experiment.device) | libraries(DISTRIBUTION),
+            updated=datetime.now(UTC),
+        )
+
+
+@dataclass(frozen=True)
+class Grid:
+    jobs: list[Job]
+    skipped: list[str]  # each names what is left out, and why
+    device: str
+
+
+def expand(registry: Registry, request: Request) -> Grid:
+    every = registry.names(Acquisition) if "all" in request.acquisitions else []
+    named = [name for name in request.acquisitions if name != "all"]
+    acquisitions = _plugins(registry, Acquisition, [*named, *every])
+    baseline = Method(registry.get(Acquisition, defaults.BASELINE), None, None)
+    distances = _plugins(registry, Distance, request.distances or [defaults.DISTANCE])
+    _check_flags_apply(request, acquisitions, distances)
+    tasks, skipped = _tasks(registry, request.tasks)
+    device = choose_device(request.device)
+
+    suited: list[tuple[Task, Model, list[Method]]] = []
+    unsuited: list[str] = []
+    for task in tasks:
+        names = request.models or [default_model(registry, task, device)]
+        for model in _plugins(registry, Model, names):
+            if reason := model_objection(task, model):
+                unsuited.append(f"{model.name} on {task.name}: {reason}")
+                continue
+            methods = {}
+            for method in _methods(task, acquisitions, distances, request.features):
+                if reason := _method_objection(task, model, method):
+                    unsuited.append(f"{method} on {task.name}: {reason}")
+                else:
+                    methods[str(method)] = method
+            if methods:
+                suited.append((task, model, list(({str(baseline): baseline} | methods).values())))
+
+    used = [
+        plugin for _, model, methods in suited for m in methods for plugin in (model, *m.plugins)
+    ]
+    options = Options(request.assignments if suited else (), used)
+    load = cache(lambda name: data.load(registry.entry(Task, name)))
+    jobs = []
+    for task, model, methods in suited:
+        experiment = Experiment(registry, load(task.name), model, options, request.protocol, device)
+        if (size := len(experiment.train)) < request.protocol.init:
+            unsuited.append(f"{task.name}: its pool has {size:,} examples. Use a smaller --init")
+            continue
+        jobs += [Job(experiment, m, seed) for m in methods for seed in dict.fromkeys(request.seeds)]
+    if not jobs:
+        raise HarnessError(f"Cannot run {'; '.join([*unsuited, *skipped])}.")
+    return Grid(jobs, [*skipped, *unsuited], device)
+
+
+def default_model(registry: Registry, task: Task, device: str) -> str:
+    if device == "cuda" and task.paper_model in registry.names(Model):
+        return task.paper_model
+    return defaults.MODEL
+
+
+def model_objection(task: Task, model: Model) -> str | None:
+    if task.kind not in model.kinds:
+        return f"the model does not suit a {task.kind} task (see `harness list`)"
+    if model.inputs is not None and (unread := set(task.inputs) - set(model.inputs)):
+        return f"the model cannot read the input '{min(unread)}'"
+    return None
+
+
+def _method_objection(task: Task, model: Model, method: Method) -> str | None:
+    if task.kind not in method.acquisition.kinds:
+        return f"it does not suit a {task.kind} task (see `harness list`)"
+    if missing := method.needs.difference(model.provides_for(task.kind)):
+        return (
+            f"it needs {' and '.join(sorted(missing))}, which {model.name} does not provide there"
+        )
+    return None
+
+
+def _plugins(registry: Registry, family: type[P], names: Sequence[str]) -> list[P]:
+    return [registry.get(family, name) for name in dict.fromkeys(names)]
+
+
+def _tasks(registry: Registry, names: Sequence[str]) -> tuple[list[Task], list[str]]:
+    tasks = _plugins(registry, Task, names or registry.names(Task))
+    absent = [] if names else [task for task in tasks if not data.is_available(task)]
+    return (
+        [task for task in tasks if task not in absent],
+        [f"{task.name}: no data here. Get it with `{data.get_command(task)}`" for task in absent],
+    )
+
+
+def _takes_feature(acquisition: Acquisition, distance: Distance | None) -> bool:
+    return "feature" in acquisition.needs or bool(distance and distance.reads == "vectors")
+
+
+def _pairings(
+    acquisitions: list[Acquisition], distances: list[Distance]
+) -> Iterator[tuple[Acquisition, Distance | None]]:
+    for acquisition in acquisitions:
+        for distance in distances if "distance" in acquisition.needs else [None]:
+            yield acquisition, distance
+
+
+def _methods(
+    task: Task, acquisitions: list[Acquisition], distances: list[Distance], features: Sequence[str]
+) -> Iterator[Method]:
+    for acquisition, distance in _pairings(acquisitions, distances):
+        chosen = features or [acquisition.default_feature(task.kind)]
+        for feature in chosen if _takes_feature(acquisition, distance) else [None]:
+            yield Method(acquisition, distance, feature)
+
+
+def _check_flags_apply(
+    request: Request, acquisitions: list[Acquisition], distances: list[Distance]
+) -> None:
+    pairings = list(_pairings(acquisitions, distances))
+    names = ", ".join(dict.fromkeys(str(Method(*pairing, None)) for pairing in pairings))
+    if request.distances and not any(distance for _, distance in pairings):
+        raise HarnessError(f"--distance is not taken by {names}. Leave it out.")
+    if request.features and not any(_takes_feature(*pairing) for pairing in pairings):
+        raise HarnessError(f"--feature is not taken by {names}. Leave it out.")

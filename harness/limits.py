@@ -1,0 +1,27 @@
+"""Refuses work that cannot fit, before it starts."""
+
+import shutil
+from pathlib import Path
+
+import psutil
+from rich.filesize import decimal
+
+from .errors import HarnessError
+
+
+def require_memory(size: int, purpose: str) -> None:
+    """Raise unless `size` more bytes are free. `purpose` is the subject of the message."""
+    if size > 1 << 26 and size > (free := psutil.virtual_memory().available):
+        raise HarnessError(
+            f"{purpose} would take {decimal(size)} of memory, and {decimal(free)} is free. "
+            "Try a smaller --pool-size."
+        )
+
+
+def require_disk(folder: Path, size: int, purpose: str) -> None:
+    existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if size > (free := shutil.disk_usage(existing).free):
+        raise HarnessError(
+            f"{purpose} would take {decimal(size)} under {folder}, and {decimal(free)} is free. "
+            "Free some space, or use another folder."
+        )

@@ -1,0 +1,168 @@
+"""The one loop: select, reveal, fit, score, store."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+
+from .acquire import acquire
+from .contracts import Learner
+from .errors import PluginError
+from .experiment import Experiment, Metrics, read_json, write_json
+from .files import cached
+from .grid import Job
+from .guard import blame
+from .protocol import Stream, generator
+from .provenance import digest
+from .records import Round, Run, Seconds
+from .store import Slot
+
+
+def run_jobs(jobs: Sequence[Job], out: Path, keep_going: bool = True) -> Iterator[Run]:
+    """Each job's record, running what `out` lacks. A plugin's fault fails only its own run."""
+    for experiment, its_jobs in groupby(jobs, lambda job: job.experiment):
+        for job in its_jobs:
+            slot = Slot(out, job.blank)
+            with slot.locked():
+                run = slot.read()
+                run = (
+                    slot.reuse(run)
+                    if run.status == "finished"
+                    else _run(job, slot, run, keep_going)
+                )
+            yield run
+        experiment.release()
+
+
+def train_on_everything(experiment: Experiment, seed: int) -> Metrics:
+    """The full-data reference."""
+    learner = experiment.new_learner(seed)
+    experiment.fit(learner, _initial_order(experiment, seed), seed, 0)
+    return experiment.score(learner)
+
+
+def _run(job: Job, slot: Slot, run: Run, keep_going: bool) -> Run:
+    notify = job.experiment.registry.notify
+    run = run.model_copy(update={"status": "running", "error": None})
+    notify("harness_run_started", run)
+    try:
+        for advanced, learner in _rounds(job, slot, run):
+            if advanced.status == "running" and _saves(learner):
+                slot.save_checkpoint(advanced, partial(_save, job, learner))
+            run = slot.write(advanced)
+            notify("harness_round_finished", run)
+    except PluginError as error:
+        run = slot.write(run.model_copy(update={"status": "failed", "error": str(error)}))
+        if not keep_going:
+            raise
+    notify("harness_run_finished", run)
+    return run
+
+
+def _rounds(job: Job, slot: Slot, run: Run) -> Iterator[tuple[Run, Learner]]:
+    """The record and the model after each round that `run` lacks."""
+    experiment, seed = job.experiment, job.seed
+    if run.rounds:
+        selected = [row for round_ in run.rounds for row in round_.selected]
+        labelled = np.searchsorted(experiment.canonical, selected)
+        learner = _restore(job, slot.checkpoint(run), labelled)
+    else:
+        setting = run.setting.model_copy(update={"floors": experiment.floors})
+        labelled = _initial_order(experiment, seed)[: experiment.schedule[0]]
+        learner, metrics, seconds = _round_zero(job, labelled)
+        run = _extended(
+            job, run.model_copy(update={"setting": setting}), labelled, metrics, seconds
+        )
+        yield run, learner
+    for round_ in range(len(run.rounds), len(experiment.schedule)):
+        start = perf_counter()
+        picked, state = acquire(job, learner, labelled, round_, run.state)
+        selecting = perf_counter() - start
+        labelled = np.concatenate([labelled, picked])
+        metrics, seconds = _fit_and_score(job, learner, labelled, round_, selecting)
+        run = _extended(job, run.model_copy(update={"state": state}), picked, metrics, seconds)
+        yield run, learner
+
+
+def _initial_order(experiment: Experiment, seed: int) -> np.ndarray:
+    return generator(Stream.INITIAL, seed).permutation(len(experiment.train))
+
+
+def _fit_and_score(
+    job: Job, learner: Learner, labelled: np.ndarray, round_: int, selecting: float = 0.0
+) -> tuple[Metrics, Seconds]:
+    start = perf_counter()
+    job.experiment.fit(learner, labelled, job.seed, round_)
+    fitted = perf_counter()
+    metrics = job.experiment.score(learner)
+    times = {"select": selecting, "fit": fitted - start, "score": perf_counter() - fitted}
+    return metrics, Seconds(**{step: round(time, 4) for step, time in times.items()})
+
+
+def _round_zero(job: Job, labelled: np.ndarray) -> tuple[Learner, Metrics, Seconds]:
+    """The model that every acquisition starts from on this seed."""
+    experiment = job.experiment
+    Start = tuple[Learner, Metrics, Seconds]
+
+    def compute() -> Start:
+        learner = experiment.new_learner(job.seed)
+        return learner, *_fit_and_score(job, learner, labelled, 0)
+
+    def write(start: Start, folder: Path) -> None:
+        learner, metrics, seconds = start
+        if _saves(learner):
+            (folder / "model").mkdir()
+            _save(job, learner, folder / "model")
+            write_json([metrics, seconds.model_dump()], folder)
+
+    def read(folder: Path) -> Start:
+        metrics, seconds = read_json(folder)
+        return _load(job, folder / "model"), metrics, Seconds(**seconds)
+
+    key = digest(experiment.revision(experiment.model), job.seed, len(labelled))
+    return cached(f"round-zero/{key}", compute, write, read)
+
+
+def _restore(job: Job, checkpoint: Path, labelled: np.ndarray) -> Learner:
+    """From its checkpoint or, where that is missing or damaged, by refitting along the picks."""
+    if checkpoint.is_dir():
+        try:
+            return _load(job, checkpoint)
+        except PluginError:
+            pass
+    schedule = job.experiment.schedule
+    learner, _, _ = _round_zero(job, labelled[: schedule[0]])
+    for round_ in range(1, schedule.index(len(labelled)) + 1):
+        job.experiment.fit(learner, labelled[: schedule[round_]], job.seed, round_)
+    return learner
+
+
+def _extended(job: Job, run: Run, picked: np.ndarray, metrics: Metrics, seconds: Seconds) -> Run:
+    schedule, selected = job.experiment.schedule, job.experiment.canonical[picked].tolist()
+    round_ = Round(labelled=schedule[len(run.rounds)], selected=selected, metrics=metrics)
+    changes: dict[str, object] = {
+        "rounds": [*run.rounds, round_],
+        "seconds": [*run.seconds, seconds],
+    }
+    if round_.labelled == schedule[-1]:
+        changes |= {"status": "finished", "state": {}}
+    return run.model_copy(update=changes)
+
+
+def _saves(learner: Learner) -> bool:
+    return getattr(type(learner), "save", Learner.save) is not Learner.save
+
+
+def _save(job: Job, learner: Learner, folder: Path) -> None:
+    with blame(job.experiment.model):
+        learner.save(folder)
+
+
+def _load(job: Job, folder: Path) -> Learner:
+    learner = job.experiment.new_learner(job.seed)
+    with blame(job.experiment.model):
+        learner.load(folder)
+    return learner

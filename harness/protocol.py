@@ -1,0 +1,98 @@
+"""The protocol: how many labels, when, and from which random streams."""
+
+import random
+import sys
+from dataclasses import dataclass
+from enum import IntEnum
+from fractions import Fraction
+
+import numpy as np
+
+from .errors import HarnessError
+from .examples import Examples
+
+SEEDS = (0, 1, 2, 3, 4)
+VALIDATION_SHARE = 0.1
+
+
+class Stream(IntEnum):
+    """Each purpose draws from a generator of its own, so that none shifts another."""
+
+    INITIAL = 0
+    ORDER = 1
+    IDS = 2
+    MODEL = 3
+    ACQUISITION = 4
+    DROPOUT = 5
+    GLOBALS = 6
+    SUBSET = 7
+
+
+def generator(stream: Stream, seed: int, round_: int = 0) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(stream, round_)))
+
+
+def seed_globals(stream: Stream, seed: int, round_: int) -> None:
+    """For plugins that ignore the generator that they are given."""
+    sequence = np.random.SeedSequence(seed, spawn_key=(Stream.GLOBALS, stream, round_))
+    value = int(sequence.generate_state(1)[0])
+    random.seed(value)
+    np.random.seed(value)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(value)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    init: int = 500
+    budget: str = "1%"  # a share of the pool, or a count
+    rounds: int = 10
+    on: str = "test"
+    pool_size: int | None = None
+    test_size: int | None = None
+
+    def __post_init__(self) -> None:
+        self.batch(1)
+
+    def batch(self, pool_size: int) -> int:
+        """The labels that one round adds."""
+        try:
+            if self.budget.endswith("%") and 0 < (share := Fraction(self.budget[:-1]) / 100) <= 1:
+                return max(1, int(share * pool_size))
+            if int(self.budget) > 0:
+                return int(self.budget)
+        except (ValueError, ZeroDivisionError):
+            pass
+        raise HarnessError(f"--budget takes a share such as 1% or a count, not '{self.budget}'.")
+
+    def schedule(self, pool_size: int) -> tuple[int, ...]:
+        """The labels held after each round. It ends early where the pool runs out."""
+        batch = self.batch(pool_size)
+        last = min(self.init + self.rounds * batch, pool_size)
+        return (*range(self.init, last, batch), last)
+
+    def divide(self, splits: dict[str, Examples]) -> tuple[np.ndarray, Examples]:
+        """The training rows that form the pool, and the examples to score on. No seed moves them."""
+        train = splits["train"]
+        rows = np.arange(len(train))
+        if self.on in splits:
+            held_out = splits[self.on]
+        else:
+            carved = _carve(train.groups)
+            rows, held_out = rows[~carved], train.take(rows[carved])
+        scored = _sample(len(held_out), self.test_size, 1)
+        return rows[_sample(len(rows), self.pool_size, 2)], held_out.take(scored)
+
+
+def _carve(groups: np.ndarray) -> np.ndarray:
+    """A mask over whole groups that hold about `VALIDATION_SHARE` of the rows."""
+    sizes = np.bincount(groups)
+    if len(sizes) < 2:
+        raise HarnessError("The training split is one group, so it has no validation data to give.")
+    order = generator(Stream.SUBSET, 0).permutation(len(sizes))
+    count = np.searchsorted(np.cumsum(sizes[order]), VALIDATION_SHARE * len(groups)) + 1
+    return np.isin(groups, order[: min(count, len(sizes) - 1)])
+
+
+def _sample(count: int, limit: int | None, draw: int) -> np.ndarray:
+    return np.sort(generator(Stream.SUBSET, 0, draw).permutation(count)[:limit])

@@ -1,0 +1,114 @@
+"""The run record: one JSON file a run, from which every board is built."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from .contracts import Value
+from .errors import HarnessError
+
+FORMAT = 1
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Setting(Record):
+    """What all runs on one board share. `key` is the board key."""
+
+    key: str = Field(pattern=r"^[0-9a-f]{16}$")
+    edition: str
+    how_to_get: str | None
+    fingerprint: str
+    on: str
+    pool_size: int = Field(gt=0)
+    test_size: int = Field(gt=0)
+    schedule: list[int] = Field(min_length=1)  # labels held after each round
+    standard: bool  # whether this is the fixed protocol
+    task_version: int
+    model_version: int
+    model_options: dict[str, Value]
+    higher_is_better: dict[str, bool] = Field(min_length=1)  # by metric
+    primary_metric: str
+    floors: dict[str, dict[str, float]]  # by floor, then by metric
+    source: str
+    licence: str
+
+
+class Round(Record):
+    labelled: int
+    selected: list[int]  # rows of the task's training split
+    metrics: dict[str, float]
+
+
+class Seconds(Record):
+    select: float
+    fit: float
+    score: float
+
+
+class Run(Record):
+    format: Literal[1] = 1
+    status: Literal["running", "finished", "failed"] = "running"
+    task: str
+    model: str
+    acquisition: str
+    distance: str | None
+    feature: str | None
+    options: dict[str, Value]  # those that differ from their defaults
+    seed: int
+    rounds: list[Round] = []
+    seconds: list[Seconds] = []  # by round; apart from `rounds`, which repeat exactly
+    setting: Setting
+    revision: str  # the reuse key, less the seed
+    environment: dict[str, str | int]
+    updated: AwareDatetime
+    state: dict[str, Any] = {}  # the acquisition's, while the run is unfinished
+    error: str | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        setting, held = self.setting, [round_.labelled for round_ in self.rounds]
+        if held != setting.schedule[: None if self.status == "finished" else len(held)]:
+            raise ValueError("its rounds do not follow its schedule")
+        if len(self.seconds) != len(held):
+            raise ValueError("it lacks a round's timings")
+        metrics = setting.higher_is_better.keys()
+        scores = [*(round_.metrics for round_ in self.rounds), *setting.floors.values()]
+        if setting.primary_metric not in metrics or any(not metrics <= s.keys() for s in scores):
+            raise ValueError("it lacks a metric")
+        return self
+
+    @property
+    def method(self) -> str:
+        """The name of its row on a board."""
+        own = {k: v for k, v in self.options.items() if k not in self.setting.model_options}
+        return method_name(self.acquisition, self.distance, self.feature, own)
+
+
+def method_name(
+    acquisition: str, distance: str | None, feature: str | None, options: dict[str, Value]
+) -> str:
+    details = [distance, feature, *(f"{key}={value}" for key, value in sorted(options.items()))]
+    return f"{acquisition} ({', '.join(filter(None, details))})" if any(details) else acquisition
+
+
+def read_run(path: Path) -> Run | None:
+    """None for a JSON file that is something else."""
+    advice = "Move or delete it."
+    try:
+        content = json.loads(path.read_bytes())
+        if not isinstance(content, dict) or not {"format", "rounds"} <= content.keys():
+            return None
+        if isinstance(content["format"], int) and content["format"] > FORMAT:
+            raise HarnessError(f"{path} has record format {content['format']}. Upgrade harness.")
+        return Run.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+        raise HarnessError(f"{path} is a damaged run record ({fault}). {advice}") from None
+    except ValueError as error:
+        raise HarnessError(f"{path} is not whole JSON ({error}). {advice}") from None

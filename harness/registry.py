@@ -1,0 +1,113 @@
+"""Finds plugins through the `harness` entry-point group, and keeps their faults apart."""
+
+from __future__ import annotations
+
+import logging
+from collections import defaultdict
+from dataclasses import dataclass
+from importlib.metadata import EntryPoint, entry_points
+from typing import TYPE_CHECKING, TypeVar, cast
+
+import pluggy
+
+from . import hooks
+from .contracts import Acquisition, Distance, Model, Plugin, Task
+from .errors import HarnessError, PluginError, unknown
+from .guard import blame
+
+if TYPE_CHECKING:
+    from .records import Run
+
+FAMILIES = (Task, Model, Acquisition, Distance)
+P = TypeVar("P", bound=Plugin)
+log = logging.getLogger("harness")
+
+
+@dataclass(frozen=True)
+class Entry:
+    plugin: Plugin
+    origin: EntryPoint | None  # None for one that was added in this process
+
+    @property
+    def distribution(self) -> str:
+        return _distribution(self.origin)
+
+
+def _distribution(origin: EntryPoint | None) -> str:
+    return origin.dist.name if origin and origin.dist else "this process"
+
+
+class Registry:
+    def __init__(self) -> None:
+        self._manager = pluggy.PluginManager("harness")
+        self._manager.add_hookspecs(hooks)
+        self._entries: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+        self._culprits: dict[int, str] = {}
+
+    @classmethod
+    def installed(cls) -> Registry:
+        """Every installed plugin. pluggy's own loader would stop at the first broken one."""
+        registry = cls()
+        for origin in sorted(entry_points(group="harness"), key=lambda point: point.value):
+            try:
+                with blame(f"plugin '{origin.name}' of {_distribution(origin)}"):
+                    registry.add(origin.load(), origin)
+            except PluginError as error:
+                log.warning("%s. It is left out.", error)
+        return registry
+
+    def add(self, implementation: object, origin: EntryPoint | None = None) -> None:
+        """Register a module or object with hook implementations: all of it or none."""
+        if self._manager.is_registered(implementation):
+            return
+        try:
+            self._manager.register(implementation, name=str(id(implementation)))
+            self._manager.check_pending()
+            if not self._manager.get_hookcallers(implementation):
+                raise HarnessError("it has no function marked @harness.hookimpl")
+            declared = [p for family in FAMILIES for p in self._declared(implementation, family)]
+        except BaseException:
+            self._manager.unregister(implementation)
+            raise
+        self._culprits[id(implementation)] = f"an observer of {_distribution(origin)}"
+        for plugin in declared:
+            self._entries[plugin.family][plugin.name].append(Entry(plugin, origin))
+
+    def names(self, family: type[Plugin]) -> list[str]:
+        return sorted(self._entries[family.family])
+
+    def entry(self, family: type[Plugin], name: str) -> Entry:
+        entries = self._entries[family.family].get(name)
+        if not entries:
+            raise unknown(family.family, name, self.names(family))
+        if len(entries) > 1:
+            owners = " and ".join(entry.distribution for entry in entries)
+            raise HarnessError(
+                f"The {entries[0].plugin} is declared by both {owners}. Uninstall or rename one."
+            )
+        return entries[0]
+
+    def get(self, family: type[P], name: str) -> P:
+        return cast(P, self.entry(family, name).plugin)
+
+    def notify(self, hook: str, run: Run) -> None:
+        """Call each observer on a copy of its own. One that raises is a warning."""
+        for observer in getattr(self._manager.hook, hook).get_hookimpls():
+            try:
+                with blame(self._culprits[id(observer.plugin)]):
+                    self._caller(hook, observer.plugin)(run=run.model_copy(deep=True))
+            except PluginError as error:
+                log.warning("%s", error)
+
+    def _declared(self, implementation: object, family: type[Plugin]) -> list[Plugin]:
+        hook = f"harness_{family.family}s"
+        for declared in self._caller(hook, implementation)():
+            plugins = [] if isinstance(declared, Plugin) else list(declared)
+            if declared and not (plugins and all(isinstance(p, family) for p in plugins)):
+                raise HarnessError(f"{hook} must return a list of harness.{family.__name__}")
+            return plugins
+        return []
+
+    def _caller(self, hook: str, implementation: object) -> pluggy.HookCaller:
+        others = [other for other in self._manager.get_plugins() if other is not implementation]
+        return self._manager.subset_hook_caller(hook, others)

@@ -1,0 +1,1 @@
+"""Numeric routines that several plugins share."""

@@ -1,0 +1,31 @@
+"""The built-in models."""
+
+import harness
+
+_FEATURES = {"tokens", "embedding", "output"}
+_CLASSIFIER = {"probabilities", "dropout", *_FEATURES}
+
+
+@harness.hookimpl
+def harness_models() -> list[harness.Model]:
+    provides = {
+        "multiclass": _CLASSIFIER,
+        "binary": _CLASSIFIER,
+        "generation": {"confidence", *_FEATURES},
+    }
+    return [
+        harness.Model(
+            "ngram",
+            f"{__name__}.ngram:build",
+            description="TF-IDF over code n-grams: a calibrated linear SVM, or retrieval for summaries",
+            kinds=set(provides),
+            provides=provides,
+            pace=2e-5,
+            options={
+                "c": harness.Option(3.0, "The SVM's cost of a margin error", minimum=1e-6),
+                "neighbours": harness.Option(
+                    30, "Labelled summaries that vote on a new one", minimum=1, maximum=1000
+                ),
+            },
+        )
+    ]

@@ -1,0 +1,14 @@
+"""`ngram`: the default model, which needs no GPU and no download."""
+
+import harness
+
+from .classifier import Classifier
+from .summarizer import Summarizer
+
+
+def build(
+    inputs: harness.Inputs, context: harness.Context, c: float, neighbours: int
+) -> harness.Learner:
+    if context.kind == "generation":
+        return Summarizer(inputs, context, neighbours)
+    return Classifier(inputs, context, c)

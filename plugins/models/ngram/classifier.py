@@ -1,0 +1,94 @@
+"""The classifier: a linear SVM whose scores are calibrated by temperature."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.optimize import minimize_scalar
+from scipy.special import logsumexp
+
+import harness
+
+from .features import Features
+from .sparse import times
+from .svm import Svm
+from .tfidf import Recipe, View, subwords, symbols
+
+# Chosen on validation data. A pair's vector is twice as long, and gained nothing from more views.
+_WORDS = (View(symbols, 1), View(subwords, 1))
+SINGLE = Recipe((View(symbols, 4, weight=0.5, outlined=True), View(symbols, 2), *_WORDS), 0.5)
+PAIR = Recipe(_WORDS, 0.5)
+
+_EPOCHS_BEFORE_CALIBRATION, _EPOCHS_AFTER = 2, 4
+_HELD_BACK_SHARE, _HELD_BACK_MOST = 0.2, 1000
+_DROPOUT = 0.1
+
+
+class Classifier(harness.Learner):
+    def __init__(self, inputs: harness.Inputs, context: harness.Context, c: float) -> None:
+        self._features = Features(PAIR if context.paired else SINGLE, inputs, context)
+        self._classes, self._c = context.classes, c
+
+    def fit(self, rows: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
+        """Calibrates on labelled examples that are held back at first, then goes on with all."""
+        features = self._features.train[rows]
+        svm = Svm(features, labels, self._classes, self._c)
+        held = min(int(_HELD_BACK_SHARE * len(rows)), _HELD_BACK_MOST)
+        held_back, rest = np.split(rng.permutation(len(rows)), [held])
+        svm.descend(_epochs(rest, _EPOCHS_BEFORE_CALIBRATION, rng))
+        sharpness = _calibrate(svm.scores(features, held_back), labels[held_back])
+        svm.descend(_epochs(np.arange(len(rows)), _EPOCHS_AFTER, rng))
+        self._adopt(rows, svm.duals * np.float32(sharpness))
+
+    def predict(self, inputs: harness.Inputs) -> np.ndarray:
+        return times(self._features.of(inputs), self._weights).argmax(axis=1)
+
+    def outputs(self, rows: np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
+        learnt = {"probabilities", "output"}.intersection(names)
+        results = {name: self._features.fixed(name, rows) for name in names if name not in learnt}
+        if learnt:
+            results |= dict.fromkeys(
+                learnt, _softmax(times(self._features.train, self._weights, rows))
+            )
+        return results
+
+    def dropout(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Masks input features. One mask serves all rows, so a pass is one sampled model."""
+        kept = (rng.random((len(self._weights), 1)) >= _DROPOUT) / np.float32(1 - _DROPOUT)
+        return _softmax(times(self._features.train, self._weights * kept, rows))
+
+    def save(self, folder: Path) -> None:
+        np.savez(folder / "classifier.npz", rows=self._rows, duals=self._duals)
+
+    def load(self, folder: Path) -> None:
+        with np.load(folder / "classifier.npz") as saved:
+            self._adopt(saved["rows"], saved["duals"])
+
+    def _adopt(self, rows: np.ndarray, duals: np.ndarray) -> None:
+        # A fitted model and a loaded one both get their weights here, so they agree to the bit.
+        self._rows, self._duals = rows, duals
+        self._weights = times(self._features.train[rows].T.tocsr(), duals)
+
+
+def _epochs(examples: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    return np.concatenate([rng.permutation(examples) for _ in range(count)])
+
+
+def _calibrate(scores: np.ndarray, labels: np.ndarray) -> float:
+    """The factor on the scores that gives the least log loss."""
+    if not len(labels):
+        return 1.0
+    # Platt's smoothing keeps the factor finite where every example is right.
+    doubt = 1 / (len(labels) + 2)
+    target = (1 - doubt) * scores[np.arange(len(labels)), labels].mean() + doubt * scores.mean()
+
+    def loss(factor: float) -> float:
+        return float(logsumexp(np.float32(factor) * scores, axis=1).mean() - factor * target)
+
+    return float(minimize_scalar(loss, bounds=(0.5, 50), options={"xatol": 0.02}).x)
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    tensor = torch.from_numpy(scores)
+    return torch.softmax(tensor, dim=1, out=tensor).numpy()

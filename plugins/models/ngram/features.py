@@ -1,0 +1,77 @@
+"""Examples as vectors, computed once a data set. The vocabulary comes from training inputs alone."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array, hstack, vstack
+
+import harness
+
+from . import tfidf
+from .sparse import cached_matrix, normalise, pack, projection, times, unpack
+
+_TOKEN_IDS = 256  # a field
+_PAIRS_AT_ONCE = 8192
+
+
+class Features:
+    def __init__(
+        self, recipe: tfidf.Recipe, inputs: harness.Inputs, context: harness.Context
+    ) -> None:
+        self._recipe, self._inputs, self._context = recipe, inputs, context
+
+    @cached_property
+    def train(self) -> csr_array:
+        return unpack(self._fitted)
+
+    def of(self, held_out: harness.Inputs) -> csr_array:
+        def compute() -> csr_array:
+            return self._join(
+                tfidf.transform(self._recipe, held_out.snippets, self._fitted), held_out
+            )
+
+        return cached_matrix(self._context, f"features of {held_out.fingerprint}", compute)
+
+    def fixed(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """The "embedding" or the "tokens" of training rows, which no label changes."""
+        compute = {"embedding": self._embedding, "tokens": self._token_ids}[name]
+        return self._context.cached(name, lambda: {name: compute()})[name][rows]
+
+    @cached_property
+    def _fitted(self) -> Mapping[str, np.ndarray]:
+        def compute() -> dict[str, np.ndarray]:
+            vectors, vocabulary = tfidf.fit(self._recipe, self._inputs.snippets)
+            return pack(self._join(vectors, self._inputs)) | vocabulary
+
+        return self._context.cached("features", compute)
+
+    def _join(self, snippets: csr_array, inputs: harness.Inputs) -> csr_array:
+        """From a vector a snippet to a vector an example."""
+        if not self._context.paired:
+            fields = [snippets[column] for column in inputs.index.T]
+            return fields[0] if len(fields) == 1 else normalise(hstack(fields, format="csr"))
+        snippets.sort_indices()
+        batches = np.array_split(inputs.index, len(inputs) // _PAIRS_AT_ONCE + 1)
+        return vstack(
+            [_pair(snippets[at[:, 0]], snippets[at[:, 1]]) for at in batches], format="csr"
+        )
+
+    def _embedding(self) -> np.ndarray:
+        return times(self.train, projection(self.train.shape[1]))
+
+    def _token_ids(self) -> np.ndarray:
+        """Numbered in order of first use; 0 pads."""
+        tokens = tfidf.symbols(self._inputs.snippets)
+        lengths = np.minimum(tokens.lengths, _TOKEN_IDS)
+        real = np.arange(_TOKEN_IDS) < lengths[:, None]
+        hashes = tokens.hashes[(tokens.starts[:-1, None] + np.arange(_TOKEN_IDS))[real]]
+        _, first_use, distinct = np.unique(hashes, return_index=True, return_inverse=True)
+        ids = np.zeros(real.shape, np.float32)
+        ids[real] = first_use.argsort().argsort()[distinct] + 1
+        return ids[self._inputs.index].reshape(len(self._inputs), -1)
+
+
+def _pair(first: csr_array, second: csr_array) -> csr_array:
+    """What two snippets share, and where they differ: the same whichever comes first."""
+    return hstack([normalise(first.multiply(second).sqrt()), abs(first - second)], format="csr")

@@ -1,0 +1,31 @@
+"""BigCloneBench: functions in one file, and the pairs of each split in another."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from datasets import Dataset
+
+import harness
+
+from .layouts import CLONE_PAIRS
+from .reading import find, lines, records, unix_lines
+
+
+def load(folder: Path) -> dict[str, Dataset]:
+    listed = records(find(folder, "data.jsonl"), ("idx", "func"))
+    functions = {str(name): unix_lines(code) for name, code in listed}
+    return {split: _pairs(find(folder, name), functions) for split, name in CLONE_PAIRS.items()}
+
+
+def _pairs(path: Path, functions: Mapping[str, str]) -> Dataset:
+    columns: dict[str, list[str | int]] = {"first": [], "second": [], "label": []}
+    for place, line in lines(path):
+        *names, label = line.split()
+        if len(names) != 2 or label not in ("0", "1"):
+            raise harness.HarnessError(f"{place} is not two ids and a 0 or 1, with tabs between")
+        for field, name in zip(("first", "second"), names, strict=True):
+            if name not in functions:
+                raise harness.HarnessError(f"{place} names function {name}, which data.jsonl lacks")
+            columns[field].append(functions[name])
+        columns["label"].append(int(label))
+    return Dataset.from_dict(columns)

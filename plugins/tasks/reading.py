@@ -1,0 +1,58 @@
+"""What the tasks' loaders share."""
+
+import gzip
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import harness
+
+
+def scramble(name: str) -> bytes:
+    """A sort key that is the same everywhere and says nothing about the label."""
+    return hashlib.sha256(name.encode()).digest()
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def present(folder: Path, names: Sequence[str]) -> list[Path]:
+    """Those of `names`, plain or gzipped, that are in `folder`."""
+    paths = (folder / f"{name}{suffix}" for name in names for suffix in ("", ".gz"))
+    return [path for path in paths if path.is_file()]
+
+
+def find(folder: Path, *names: str) -> Path:
+    if not (found := present(folder, names)):
+        raise harness.HarnessError(f"{names[0]} is missing")
+    return found[0]
+
+
+def lines(path: Path) -> Iterator[tuple[str, str]]:
+    """Each line that is not blank, after its place for an error message."""
+    try:
+        with (gzip.open if path.suffix == ".gz" else open)(
+            path, "rt", encoding="utf-8-sig"
+        ) as file:
+            for number, line in enumerate(file, 1):
+                if line.strip():
+                    yield f"line {number} of {path.name}", line
+    except UnicodeDecodeError:
+        raise harness.HarnessError(f"{path.name} is not UTF-8 text") from None
+    except (EOFError, gzip.BadGzipFile):
+        raise harness.HarnessError(f"{path.name} is not a whole gzip file") from None
+
+
+def records(path: Path, keys: Sequence[str]) -> Iterator[list[Any]]:
+    """The values of `keys` in each line of a JSON Lines file."""
+    for place, line in lines(path):
+        try:
+            record = json.loads(line)
+            yield [record[key] for key in keys]
+        except (ValueError, KeyError, TypeError):
+            raise harness.HarnessError(
+                f"{place} is not a JSON object with {', '.join(keys)}"
+            ) from None
