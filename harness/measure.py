@@ -11,6 +11,7 @@ from .examples import Inputs
 from .guard import blame
 
 Block = Callable[[np.ndarray, np.ndarray], np.ndarray]
+_MOST_TABULATED = 1 << 13  # snippets: a table of 256 MiB
 
 
 def prepare(
@@ -41,6 +42,8 @@ def between_examples(between_snippets: Block, inputs: Inputs, paired: bool) -> B
     index, fields = inputs.index, range(len(inputs.fields))
     if len(fields) == 1:
         return lambda rows, columns: between_snippets(index[rows, 0], index[columns, 0])
+    if 2 * len(inputs.snippets) < len(inputs) and len(inputs.snippets) <= _MOST_TABULATED:
+        between_snippets = _tabulated(between_snippets, len(inputs.snippets))
     alignments = [fields, fields[::-1]] if paired else [fields]
 
     def block(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -56,3 +59,17 @@ def between_examples(between_snippets: Block, inputs: Inputs, paired: bool) -> B
         return np.minimum(totals[0], totals[-1]) / np.float32(len(fields))
 
     return block
+
+
+def _tabulated(block: Block, count: int) -> Block:
+    """Where many pairs share few snippets, measuring all of those once is the least work."""
+    table, everything = np.empty((count, count), np.float32), np.arange(count)
+    for some in np.array_split(everything, count // 512 + 1):
+        table[some] = block(some, everything)
+
+    def look_up(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        if len(rows) > len(columns):
+            return look_up(columns, rows).T
+        return table[rows].take(columns, axis=1)
+
+    return look_up

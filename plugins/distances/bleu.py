@@ -10,7 +10,7 @@ from ..kernels.threads import in_parallel, kernel
 from ..kernels.tokens import Split, tokenise
 from .matches import FIELD_BITS, ORDERS, Index, Tile, build_index, build_tile, count_matches
 
-_TILE = 1024  # columns whose bit sets stay in the cache while the rows stream past
+_TILE = 640  # columns whose bit sets stay in the cache while the rows stream past
 _PAIRS_A_THREAD = 50_000
 
 
@@ -66,8 +66,9 @@ def _distances(
 ) -> None:
     ranks, identities = length_rank[columns].astype(np.uint32), identity[columns]
     matches, scales = np.empty(len(columns), np.int64), np.empty(len(columns), np.float32)
+    scratch = np.empty(1 << FIELD_BITS, np.uint32)
     for at, row in enumerate(rows):
-        count_matches(index, tile, row, matches)
+        count_matches(index, tile, row, matches, scratch)
         own_scale, own, out = scale[length_rank[row]], identity[row], result[at, first:]
         for column in range(len(columns)):
             scales[column] = own_scale[ranks[column]]

@@ -141,8 +141,11 @@ def _popcount(_typing: Any, word: Any) -> Any:
 
 
 @kernel
-def count_matches(index: Index, tile: Tile, snippet: int, matches: np.ndarray) -> None:
-    """Fill `matches` with the packed counts of `snippet` against each snippet of the tile."""
+def count_matches(index: Index, tile: Tile, snippet: int, matches: np.ndarray, lists: np.ndarray) -> None:
+    """Fill `matches` with the packed counts of `snippet` against each snippet of the tile.
+
+    `lists` is scratch space, with an entry for each token of the longest snippet.
+    """
     matches[:] = 0
     own = index.bits[snippet]
     for group, shift in enumerate(index.shifts):
@@ -160,8 +163,12 @@ def count_matches(index: Index, tile: Tile, snippet: int, matches: np.ndarray) -
                 shared += _popcount(c & y[at]) + _popcount(d & z[at])
                 matches[at] += shared << shift
     for order in range(ORDERS):
-        one = 1 << (FIELD_BITS * order)
+        # Look-ups first, with no branch, so that their cache misses overlap.
+        found = 0
         for term in _rare_terms(index, order, snippet):
-            held_by = tile.lists[term]
+            lists[found] = tile.lists[term]
+            found += lists[found] != 0
+        one = 1 << (FIELD_BITS * order)
+        for held_by in lists[:found]:
             for entry in range(tile.starts[held_by], tile.starts[held_by + 1]):
                 matches[tile.holders[entry]] += one

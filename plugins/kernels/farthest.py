@@ -9,6 +9,7 @@ import numpy as np
 import harness
 
 _SHORTLIST = (64, 768)  # the fewest and the most candidates that are compared among themselves
+_LEADERS = 12  # one candidate in this many is refreshed at a time
 _STEP = (32, 512)  # the fewest and the most centres that are measured in one block
 
 
@@ -36,41 +37,38 @@ class Cover:
         self.picks = np.concatenate([self.picks, positions])
         self._bound[positions] = -1
 
-    def radius(self) -> float:
-        """The largest distance from a candidate to its nearest centre."""
-        return max(0.0, float(self._bound[self.farthest(1)[0]]))
+    def radius(self, outliers: int = 0) -> float:
+        """The largest distance from a candidate to its nearest centre, `outliers` of them aside."""
+        return max(0.0, float(self.farthest(outliers + 1)[1].min()))
 
-    def beyond(self, radius: float) -> tuple[np.ndarray, np.ndarray]:
-        """The candidates that no centre covers at `radius`, and their distances."""
+    def beyond(self, radius: float) -> np.ndarray:
+        """The candidates that no centre covers at `radius`."""
         self._refresh(np.flatnonzero(self._bound > radius), radius)
-        positions = np.flatnonzero(self._bound > radius)
-        return positions, self._bound[positions]
+        return np.flatnonzero(self._bound > radius)
 
-    def farthest(self, count: int) -> np.ndarray:
-        """The `count` farthest candidates, by position. Ties go to the earlier position."""
+    def farthest(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The `count` farthest candidates by position, and their distances. Earlier ones win ties."""
         bound = self._bound
-        if self._fixed + len(self.picks):
-            self._measure(np.flatnonzero((self._seen == 0) & (bound >= 0)), 0, _STEP[0])
-        # True distances of the likeliest give a floor that rules out most of the rest.
-        likeliest = _largest(bound, max(2 * count, _SHORTLIST[0]))
-        self._refresh(likeliest[bound[likeliest] >= 0], 0.0)
-        floor = max(0.0, bound[likeliest[_largest(bound[likeliest], count)]].min())
-        self._refresh(np.flatnonzero(bound > floor), floor)
-        while (stale := self._stale(top := _largest(bound, count))).size:  # tied at the floor
-            self._refresh(np.union1d(stale, np.flatnonzero(bound == floor)), floor)
-        return top
+        leaders = min(len(bound), max(2 * count, len(bound) // _LEADERS))
+        while self._stale(top := _largest(bound, count)).size:
+            # Measure the leaders until they fall behind, or behind `count` exact distances.
+            floor = np.partition(bound, -leaders)[-leaders]
+            exact = bound[self._seen == self._fixed + len(self.picks)]
+            if len(exact) >= count:
+                floor = max(floor, np.partition(exact, -count)[-count])
+            self._refresh(np.flatnonzero(bound >= floor), floor)
+        return top, bound[top]
 
     def extend(self, total: int) -> Cover:
         """Add the farthest candidate, again and again, until there are `total` picks."""
         size = _SHORTLIST[0]
         while wanted := total - len(self.picks):
-            picked = self._pick_among(self.farthest(size), wanted)
+            picked = self._pick_among(*self.farthest(size), wanted)
             size = int(np.clip(3 * picked, *_SHORTLIST))
         return self
 
-    def _pick_among(self, shortlist: np.ndarray, wanted: int) -> int:
+    def _pick_among(self, shortlist: np.ndarray, distances: np.ndarray, wanted: int) -> int:
         """Pick from `shortlist` for as long as no other candidate could be farther."""
-        distances = self._bound[shortlist]
         self._bound[shortlist] = -1
         rival = int(self._bound.argmax())
         to_beat = (self._bound[rival], -rival)

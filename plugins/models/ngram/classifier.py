@@ -13,12 +13,11 @@ import harness
 from .features import Features
 from .sparse import times
 from .svm import Svm
-from .tfidf import Recipe, View, subwords, symbols
+from .tfidf import WORDS, View, symbols
 
 # Chosen on validation data. A pair's vector is twice as long, and gained nothing from more views.
-_WORDS = (View(symbols, 1), View(subwords, 1))
-SINGLE = Recipe((View(symbols, 4, weight=0.5, outlined=True), View(symbols, 2), *_WORDS), 0.5)
-PAIR = Recipe(_WORDS, 0.5)
+SINGLE = (View(symbols, 4, weight=0.5, outlined=True), View(symbols, 2), *WORDS)
+PAIR = WORDS
 
 _EPOCHS_BEFORE_CALIBRATION, _EPOCHS_AFTER = 2, 4
 _HELD_BACK_SHARE, _HELD_BACK_MOST = 0.2, 1000

@@ -1,6 +1,6 @@
 """Examples as vectors, computed once a data set. The vocabulary comes from training inputs alone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -17,9 +17,9 @@ _PAIRS_AT_ONCE = 8192
 
 class Features:
     def __init__(
-        self, recipe: tfidf.Recipe, inputs: harness.Inputs, context: harness.Context
+        self, views: Sequence[tfidf.View], inputs: harness.Inputs, context: harness.Context
     ) -> None:
-        self._recipe, self._inputs, self._context = recipe, inputs, context
+        self._views, self._inputs, self._context = views, inputs, context
 
     @cached_property
     def train(self) -> csr_array:
@@ -28,7 +28,7 @@ class Features:
     def of(self, held_out: harness.Inputs) -> csr_array:
         def compute() -> csr_array:
             return self._join(
-                tfidf.transform(self._recipe, held_out.snippets, self._fitted), held_out
+                tfidf.transform(self._views, held_out.snippets, self._fitted), held_out
             )
 
         return cached_matrix(self._context, f"features of {held_out.fingerprint}", compute)
@@ -41,7 +41,7 @@ class Features:
     @cached_property
     def _fitted(self) -> Mapping[str, np.ndarray]:
         def compute() -> dict[str, np.ndarray]:
-            vectors, vocabulary = tfidf.fit(self._recipe, self._inputs.snippets)
+            vectors, vocabulary = tfidf.fit(self._views, self._inputs.snippets)
             return pack(self._join(vectors, self._inputs)) | vocabulary
 
         return self._context.cached("features", compute)

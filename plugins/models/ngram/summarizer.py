@@ -18,16 +18,16 @@ from .features import Features
 from .neighbours import Neighbours
 from .sparse import cached_matrix, normalise, parts, projection, times
 from .templates import FIRST, REST, WHOLE, Template, name_part, template
-from .tfidf import Recipe, View, own_name, subwords, symbols
+from .tfidf import WORDS, View, own_name
 
-RECIPE = Recipe((View(symbols, 1), View(subwords, 1), View(own_name, 1, weight=2.0)), 1.0)
+VIEWS = (*WORDS, View(own_name, 1, weight=2.0))
 _BUCKETS = 1 << 14
 
 
 class Summarizer(harness.Learner):
     def __init__(self, inputs: harness.Inputs, context: harness.Context, neighbours: int) -> None:
         self._inputs, self._context, self._count = inputs, context, neighbours
-        self._features = Features(RECIPE, inputs, context)
+        self._features = Features(VIEWS, inputs, context)
         self._labelled: list[tuple[int, str]] = []
         self._templates: list[Template] = []
         self._neighbours: dict[str, Neighbours] = {}  # by the fingerprint of the queries
@@ -65,6 +65,7 @@ class Summarizer(harness.Learner):
         self._labelled = labelled
         self._vectors = self._features.train[[row for row, _ in labelled]]
         self._bags = _bags(template.text for template in self._templates)
+        self._typical_size = max(1.0, float(np.median([len(_trigrams(s)) for _, s in labelled])))
         self._gaps = np.array([template.gaps for template in self._templates])
 
     def _name_bags(self, inputs: harness.Inputs) -> csr_array:
@@ -85,12 +86,9 @@ class Summarizer(harness.Learner):
         nearest, similarity = self._neighbours[inputs.fingerprint].among(self._vectors, rows)
         chosen, agreement = np.empty(len(rows), np.int64), np.empty(len(rows), np.float32)
         bags = parts(self._bags), self._gaps, parts(self._name_bags(inputs))
-        found = (
-            np.array(rows, np.int64),
-            np.array(nearest, order="C"),
-            np.array(similarity, order="C"),
-        )
-        in_parallel(_vote, len(rows), *found, *bags, chosen, agreement, grain=64)
+        weights = np.square(similarity, dtype=np.float64, order="C") + 1e-6
+        votes = np.array(rows, np.int64), np.array(nearest, order="C"), weights, self._typical_size
+        in_parallel(_vote, len(rows), *votes, *bags, chosen, agreement, grain=64)
         return chosen, agreement
 
     def _summary_vectors(self, rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
@@ -131,14 +129,18 @@ def _vote(
     stop: int,
     rows: np.ndarray,
     nearest: np.ndarray,
-    similarity: np.ndarray,
+    weights: np.ndarray,
+    typical_size: float,
     templates: tuple[np.ndarray, np.ndarray, np.ndarray],
     gaps: np.ndarray,
     names: tuple[np.ndarray, np.ndarray, np.ndarray],
     chosen: np.ndarray,
     agreement: np.ndarray,
 ) -> None:
-    """Agreement is the mean cosine with the other summaries, weighted by their code's similarity."""
+    """Agreement is the Dice overlap of trigrams, as if the voters were of typical size.
+
+    Their real sizes would let a few copies of one fragment outvote whole sentences.
+    """
     voters = nearest.shape[1]
     grams, ends = np.empty(voters * _BUCKETS, np.uint16), np.zeros(voters + 1, np.int64)
     last_holder, consensus = np.full(_BUCKETS, -1), np.zeros(_BUCKETS)
@@ -153,22 +155,18 @@ def _vote(
                     for gram in columns[starts[row] : starts[row + 1]]:
                         if last_holder[gram] != at * voters + voter:
                             last_holder[gram], grams[filled] = at * voters + voter, gram
+                            consensus[gram] += weights[at, voter]
                             filled += 1
             ends[voter + 1] = filled
-            weight = similarity[at, voter] + 1e-6
-            total += weight
-            share = weight / np.sqrt(max(1, filled - ends[voter]))
-            for gram in grams[ends[voter] : filled]:
-                consensus[gram] += share
+            total += weights[at, voter]
         best = -1.0
         for voter in range(voters):
-            size, weight, support = ends[voter + 1] - ends[voter], similarity[at, voter] + 1e-6, 0.0
+            size, weight, shared = ends[voter + 1] - ends[voter], weights[at, voter], 0.0
             for gram in grams[ends[voter] : ends[voter + 1]]:
-                support += consensus[gram]
-            support = support / np.sqrt(size) if size else 0.0
-            if support > best:
-                best, chosen[at] = support, nearest[at, voter]
-                others = (support - weight) / (total - weight) if voters > 1 else 0.0
-                agreement[at] = min(1.0, max(0.0, others))
+                shared += consensus[gram]
+            if shared / (size + typical_size) > best:
+                best, chosen[at] = shared / (size + typical_size), nearest[at, voter]
+                with_others = (shared - weight * size) / (total - weight) if voters > 1 else 0.0
+                agreement[at] = min(1.0, max(0.0, 2 * with_others / (size + typical_size)))
         for gram in grams[:filled]:
             consensus[gram] = 0

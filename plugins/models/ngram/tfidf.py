@@ -59,47 +59,45 @@ class View(NamedTuple):
     outlined: bool = False
 
 
-class Recipe(NamedTuple):
-    views: Sequence[View]
-    idf_power: float
+WORDS = (View(symbols, 1), View(subwords, 1))
 
 
-def fit(recipe: Recipe, snippets: Sequence[str]) -> tuple[csr_array, dict[str, np.ndarray]]:
+def fit(views: Sequence[View], snippets: Sequence[str]) -> tuple[csr_array, dict[str, np.ndarray]]:
     """The snippets' vectors, and the vocabulary: the commonest n-grams that two of them share."""
-    counted = _count(recipe, snippets, [None] * len(recipe.views))
+    counted = _count(views, snippets, [None] * len(views))
     held_by = [np.bincount(counts.indices, minlength=len(names)) for counts, names in counted]
     everything = np.sort(np.concatenate(held_by))
     too_rare = max(1, everything[-MAX_FEATURES - 1] if len(everything) > MAX_FEATURES else 0)
     vocabulary, matrices = {}, []
     for at, (view, (counts, names), held) in enumerate(
-        zip(recipe.views, counted, held_by, strict=True)
+        zip(views, counted, held_by, strict=True)
     ):
         kept = np.flatnonzero(held > too_rare)
         idf = np.log((1 + len(snippets)) / (1 + held[kept])) + 1
         vocabulary[f"names{at}"] = names[kept]
-        vocabulary[f"weights{at}"] = (view.weight * idf**recipe.idf_power).astype(np.float32)
+        vocabulary[f"weights{at}"] = (view.weight * np.sqrt(idf)).astype(np.float32)
         matrices.append(counts[:, kept])
     return _weigh(matrices, vocabulary), vocabulary
 
 
 def transform(
-    recipe: Recipe, snippets: Sequence[str], vocabulary: Mapping[str, np.ndarray]
+    views: Sequence[View], snippets: Sequence[str], vocabulary: Mapping[str, np.ndarray]
 ) -> csr_array:
-    known = [vocabulary[f"names{at}"] for at in range(len(recipe.views))]
-    return _weigh([counts for counts, _ in _count(recipe, snippets, known)], vocabulary)
+    known = [vocabulary[f"names{at}"] for at in range(len(views))]
+    return _weigh([counts for counts, _ in _count(views, snippets, known)], vocabulary)
 
 
 def _count(
-    recipe: Recipe, snippets: Sequence[str], known: Sequence[np.ndarray | None]
+    views: Sequence[View], snippets: Sequence[str], known: Sequence[np.ndarray | None]
 ) -> list[tuple[csr_array, np.ndarray]]:
-    tokens = {split: split(snippets) for split in {view.tokenise for view in recipe.views}}
+    tokens = {split: split(snippets) for split in {view.tokenise for view in views}}
 
     def count(view: View, names: np.ndarray | None) -> tuple[csr_array, np.ndarray]:
         its_tokens = tokens[view.tokenise]
         return count_ngrams(outline(its_tokens) if view.outlined else its_tokens, view.order, names)
 
     with ThreadPoolExecutor(THREADS) as threads:
-        return list(threads.map(count, recipe.views, known))
+        return list(threads.map(count, views, known))
 
 
 def _weigh(matrices: list[csr_array], vocabulary: Mapping[str, np.ndarray]) -> csr_array:
