@@ -11,7 +11,7 @@ from .errors import HarnessError
 from .grid import Job
 from .guard import blame
 from .pool import Labelled, Pool, Sources
-from .protocol import Stream, generator, seed_globals
+from .protocol import Stream, generator
 
 State = dict[str, Any]
 
@@ -34,7 +34,7 @@ def acquire(
     )
     with blame(acquisition):
         select = resolve(acquisition.select)
-        seed_globals(Stream.ACQUISITION, job.seed, round_)  # after imports, which may draw
+        experiment.seed_globals(acquisition, Stream.ACQUISITION, job.seed, round_)
         picks = select(pool, count, **experiment.options.of(acquisition))
         return candidates[check_picks(picks, count, len(candidates))], _as_stored(pool.state)
 

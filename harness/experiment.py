@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from .guard import blame
 from .machine import describe
 from .options import Options
 from .protocol import Protocol, Stream, generator, seed_globals
-from .provenance import code_digest, digest
+from .provenance import code_digest, digest, may_import
 from .records import Setting
 from .registry import Registry
 
@@ -109,14 +110,20 @@ class Experiment:
 
         return cached(f"floors/{self.revision()}", compute, write_json, read_json)
 
+    def seed_globals(self, plugin: Plugin, stream: Stream, seed: int, round_: int) -> None:
+        """For a careless plugin. Call it once the plugin is imported, since an import may draw."""
+        if may_import(self.registry.entry(type(plugin), plugin.name), "torch"):
+            import_module("torch")
+        seed_globals(stream, seed, round_)
+
     def new_learner(self, seed: int) -> Learner:
-        seed_globals(Stream.INITIAL, seed, 0)
         with blame(self.model):
             build, options = resolve(self.model.build), self.options.of(self.model)
+            self.seed_globals(self.model, Stream.INITIAL, seed, 0)
             return build(self.train.inputs, self._context_of(self.model), **options)
 
     def fit(self, learner: Learner, rows: np.ndarray, seed: int, round_: int) -> None:
-        seed_globals(Stream.MODEL, seed, round_)
+        self.seed_globals(self.model, Stream.MODEL, seed, round_)
         with blame(self.model):
             learner.fit(rows.copy(), self.train.labels[rows], generator(Stream.MODEL, seed, round_))
 

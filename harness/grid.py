@@ -103,14 +103,14 @@ def expand(registry: Registry, request: Request) -> Grid:
             if reason := model_objection(task, model):
                 unsuited.append(f"{model.name} on {task.name}: {reason}")
                 continue
-            methods = {}
+            usable = {}
             for method in _methods(task, acquisitions, distances, request.features):
                 if reason := _method_objection(task, model, method):
                     unsuited.append(f"{method} on {task.name}: {reason}")
                 else:
-                    methods[str(method)] = method
-            if methods:
-                suited.append((task, model, list(({str(baseline): baseline} | methods).values())))
+                    usable[str(method)] = method
+            if usable:
+                suited.append((task, model, list(({str(baseline): baseline} | usable).values())))
 
     used = [
         plugin for _, model, methods in suited for m in methods for plugin in (model, *m.plugins)

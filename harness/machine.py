@@ -1,27 +1,46 @@
 """The device that a run uses, and the facts about this machine that can change its result."""
 
+import os
 import platform
+from importlib import metadata
 
-import torch
+import numpy as np
 
 from .errors import HarnessError
 
+_THREAD_SETTINGS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
 
 def choose_device(wanted: str) -> str:
-    if wanted == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
-    if wanted == "cuda" and not torch.cuda.is_available():
-        raise HarnessError(
-            f"--device cuda: torch {torch.__version__} finds no GPU. Use --device cpu."
-        )
-    return wanted
+    if wanted == "cpu":
+        return wanted
+    if _has_cuda():
+        return "cuda"
+    if wanted == "cuda":
+        version = metadata.version("torch")
+        raise HarnessError(f"--device cuda: torch {version} finds no GPU. Use --device cpu.")
+    return "cpu"
+
+
+def _has_cuda() -> bool:
+    if metadata.version("torch").endswith("+cpu"):  # spares a second of importing
+        return False
+    import torch
+
+    return torch.cuda.is_available()
 
 
 def describe(device: str) -> dict[str, str | int]:
-    processor = f"{platform.machine()} {torch.backends.cpu.get_cpu_capability()}"
+    if device == "cuda":
+        import torch
+
+        device = torch.cuda.get_device_name()
+    simd = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return {
-        "device": torch.cuda.get_device_name() if device == "cuda" else device,
-        "processor": processor,
-        "threads": torch.get_num_threads(),
+        "device": device,
+        "processor": " ".join([platform.machine(), *simd[-1:]]),
+        "cores": cores or 1,
+        **{name: os.environ[name] for name in _THREAD_SETTINGS if name in os.environ},
         "python": platform.python_version(),
     }

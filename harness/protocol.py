@@ -72,7 +72,7 @@ class Protocol:
         return (*range(self.init, last, batch), last)
 
     def divide(self, splits: dict[str, Examples]) -> tuple[np.ndarray, Examples]:
-        """The training rows that form the pool, and the examples to score on. No seed moves them."""
+        """The training rows in the pool, and the examples to score on. No seed moves them."""
         train = splits["train"]
         rows = np.arange(len(train))
         if self.on in splits:

@@ -11,7 +11,6 @@ from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from packaging.requirements import Requirement
 
@@ -26,19 +25,20 @@ def digest(*parts: object) -> str:
 
 def code_digest(*entries: Entry) -> str:
     """Covers the core, these plugins, the local modules that they import, and their libraries."""
-    packages, distributions = {"harness"}, {DISTRIBUTION}
-    for entry in entries:
-        if entry.origin is None:
-            return uuid.uuid4().hex  # a bare function: nothing says what it depends on
-        code = entry.plugin.code
-        module = code if isinstance(code, str) else getattr(code, "__module__", "harness")
-        packages |= {_top_level(entry.origin.module), _top_level(module)}
-        distributions.add(entry.distribution)
+    if any(entry.origin is None for entry in entries):
+        return uuid.uuid4().hex  # a bare function: nothing says what it depends on
+    packages = {"harness"}.union(*map(_packages, entries))
+    distributions = {DISTRIBUTION, *(entry.distribution for entry in entries)}
     return digest(
-        [_source_digest(package) for package in sorted(packages)],
+        [_modules(package) for package in sorted(packages)],
         [libraries(distribution) for distribution in sorted(distributions)],
         platform.python_version(),
     )
+
+
+def may_import(entry: Entry, library: str) -> bool:
+    """Whether a third party's plugin names `library` in an import, however late that runs."""
+    return entry.origin is None or any(library in _modules(package) for package in _packages(entry))
 
 
 @cache
@@ -54,9 +54,16 @@ def _top_level(module: str) -> str:
     return module.partition(":")[0].partition(".")[0]
 
 
+def _packages(entry: Entry) -> set[str]:
+    code = entry.plugin.code
+    module = code if isinstance(code, str) else getattr(code, "__module__", "harness")
+    return {_top_level(module), *([_top_level(entry.origin.module)] if entry.origin else [])}
+
+
 @cache
-def _source_digest(package: str) -> str:
-    parts: dict[str, Any] = {}
+def _modules(package: str) -> dict[str, list[str]]:
+    """`package` and its imports: the hashes of local modules' files, and libraries' versions."""
+    parts: dict[str, list[str]] = {}
     pending = [package]
     while pending:
         name = pending.pop()
@@ -70,7 +77,7 @@ def _source_digest(package: str) -> str:
         parts[name] = [hashlib.sha256(content).hexdigest() for content in contents.values()]
         if name not in _own_packages():  # whose libraries `libraries` has in full
             pending += _imports(text for path, text in contents.items() if path.endswith(".py"))
-    return digest(parts)
+    return parts
 
 
 @cache
@@ -86,7 +93,7 @@ def _roots(name: str) -> list[Path]:
         spec = None
     if spec is None:
         return []
-    return [Path(root) for root in spec.submodule_search_locations or [spec.origin] if root]
+    return [Path(root) for root in spec.submodule_search_locations or [spec.origin or ""] if root]
 
 
 def _files(name: str) -> list[Path]:

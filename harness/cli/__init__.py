@@ -1,6 +1,7 @@
 """The `harness` command. Each subcommand imports what is slow only when it runs."""
 
 import errno
+import gc
 import logging
 import os
 import sys
@@ -35,6 +36,9 @@ class _Warnings(logging.Handler):
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Exits with 1 if a run failed, 2 for a mistake, and 130 on Ctrl-C."""
+    gc.set_threshold(
+        100_000
+    )  # by default it sweeps the libraries' objects over and over as they load
     log = logging.getLogger("harness")
     log.handlers, log.propagate = [_Warnings()], False
     try:

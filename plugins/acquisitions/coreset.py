@@ -12,7 +12,7 @@ _HALVINGS = 9  # on larger pools
 
 
 def select(pool: harness.Pool, n: int, outliers: float = 0.0) -> np.ndarray:
-    """Bisect for a radius below `kcenter`'s that `n` new centres cover; spares go farthest-first."""
+    """Bisect for a radius under `kcenter`'s that `n` centres cover. Spares go farthest-first."""
     allowance = min(int(outliers * len(pool)), len(pool) - 1)
     labelled = Cover(pool)
     labelled.farthest(n)  # measured once here, for both the greedy picks and the search

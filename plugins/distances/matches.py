@@ -5,13 +5,14 @@ a clipped count is the size of an intersection. Frequent terms are intersected a
 rare ones through an inverted index. The four orders' counts share one 64-bit word.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import intrinsic
 
 from ..kernels.ngrams import count_ngrams
-from ..kernels.threads import in_parallel, kernel
+from ..kernels.threads import THREADS, kernel
 from ..kernels.tokens import Tokens
 
 ORDERS, FIELD_BITS = 4, 16
@@ -38,25 +39,20 @@ class Tile(NamedTuple):
 
 
 def build_index(tokens: Tokens) -> Index:
-    def terms_of(start: int, stop: int) -> list[Any]:
-        matrices = (count_ngrams(tokens, order + 1)[0] for order in _BALANCED[start:stop])
-        return [_terms(m.data, m.indices, m.indptr, m.shape[1]) for m in matrices]
+    def terms_of(order: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+        counts, _ = count_ngrams(tokens, order + 1)
+        return _terms(counts.data, counts.indices, counts.indptr, counts.shape[1])
 
-    parts = [part for span in in_parallel(terms_of, ORDERS) for part in span]
-    bits, shifts, rare, starts, terms = [], [], [], [], 0
-    for order in range(ORDERS):
-        its_bits, its_rare, its_starts, its_terms = parts[_BALANCED.index(order)]
-        bits.append(its_bits)
-        shifts += [FIELD_BITS * order] * (its_bits.shape[1] // _GROUP)
-        starts.append(its_starts + sum(map(len, rare)))
-        rare.append(its_rare + np.uint32(terms))
-        terms += its_terms
+    with ThreadPoolExecutor(THREADS) as threads:
+        bits, rare, starts, terms = zip(*threads.map(terms_of, range(ORDERS)), strict=True)
+    first_terms, first_entries = np.cumsum([0, *terms]), np.cumsum([0, *map(len, rare)])
     return Index(
-        np.hstack(bits), np.array(shifts, np.int64), np.hstack(rare), np.array(starts), terms
+        np.hstack(bits),
+        np.repeat(FIELD_BITS * np.arange(ORDERS), [words.shape[1] // _GROUP for words in bits]),
+        np.hstack([rare[order] + np.uint32(first_terms[order]) for order in range(ORDERS)]),
+        np.array(starts) + first_entries[:-1, None],
+        int(first_terms[-1]),
     )
-
-
-_BALANCED = (0, 3, 1, 2)  # higher orders cost more, so each of two threads gets a like share
 
 
 @kernel
@@ -141,7 +137,9 @@ def _popcount(_typing: Any, word: Any) -> Any:
 
 
 @kernel
-def count_matches(index: Index, tile: Tile, snippet: int, matches: np.ndarray, lists: np.ndarray) -> None:
+def count_matches(
+    index: Index, tile: Tile, snippet: int, matches: np.ndarray, lists: np.ndarray
+) -> None:
     """Fill `matches` with the packed counts of `snippet` against each snippet of the tile.
 
     `lists` is scratch space, with an entry for each token of the longest snippet.

@@ -47,7 +47,7 @@ class Cover:
         return np.flatnonzero(self._bound > radius)
 
     def farthest(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """The `count` farthest candidates by position, and their distances. Earlier ones win ties."""
+        """The `count` farthest candidates, in order of position, and their distances."""
         bound = self._bound
         leaders = min(len(bound), max(2 * count, len(bound) // _LEADERS))
         while self._stale(top := _largest(bound, count)).size:
@@ -73,7 +73,7 @@ class Cover:
         rival = int(self._bound.argmax())
         to_beat = (self._bound[rival], -rival)
         between = self._pool.distances(shortlist, shortlist)
-        picks = []
+        picks: list[int] = []
         while len(picks) < wanted:
             best = int(distances.argmax())
             if distances[best] < 0 or (distances[best], -shortlist[best]) < to_beat:

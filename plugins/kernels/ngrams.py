@@ -23,7 +23,7 @@ def count_ngrams(
 
 
 @kernel
-def _slot(table: np.ndarray, names: np.ndarray, name: np.uint64) -> int:
+def _slot(table: np.ndarray, names: np.ndarray, name: np.uint64) -> np.int64:
     """Where `name` is in an open-addressing table of columns, or the free slot for it."""
     mask = len(table) - 1
     slot = np.int64(name >> np.uint64(32)) & mask

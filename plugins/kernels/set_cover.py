@@ -28,7 +28,10 @@ def measure_reach(
     pool: harness.Pool, points: np.ndarray, gaps: np.ndarray, radius: float, centres: np.ndarray
 ) -> Reach:
     """Measures `centres`, from the first on, until a limit of work is met."""
-    centres, useful = centres[: max(1, _MOST_MEASURED // max(1, len(points)))], np.minimum(gaps, radius)
+    centres, useful = (
+        centres[: max(1, _MOST_MEASURED // max(1, len(points)))],
+        np.minimum(gaps, radius),
+    )
     distances, columns, counts = [], [], []
     for _, block in pool.distance_blocks(centres, points):
         rows, near = np.divmod(np.flatnonzero(block < useful), max(1, len(points)))
@@ -54,7 +57,9 @@ def cover_exactly(reach: Reach, radius: float, most: int, allowance: int) -> np.
         LinearConstraint(hstack([covers, eye_array(points)]), lb=1),
         LinearConstraint(np.array([is_centre, ~is_centre], float), ub=[most, allowance]),
     ]
-    result = milp(np.zeros(len(is_centre)), integrality=is_centre, bounds=(0, 1), constraints=constraints)
+    result = milp(
+        np.zeros(len(is_centre)), integrality=is_centre, bounds=(0, 1), constraints=constraints
+    )
     return reach.centres[result.x[:centres] > 0.5] if result.success else None
 
 
@@ -68,14 +73,20 @@ def cover_greedily(reach: Reach, radius: float, most: int, allowance: int) -> np
     hardest_first = np.argsort(np.diff(by_point[1]), kind="stable")
     chosen, covered_by = _choose(*by_point, *by_centre, hardest_first[needy[hardest_first]], needy)
     chosen = _thin(*by_centre, chosen, covered_by, needy, most)
-    return reach.centres[chosen] if np.count_nonzero(needy & (covered_by == 0)) <= allowance else None
+    return (
+        reach.centres[chosen] if np.count_nonzero(needy & (covered_by == 0)) <= allowance else None
+    )
 
 
 @kernel
 def _within(
     distances: np.ndarray, columns: np.ndarray, starts: np.ndarray, radius: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    kept, kept_starts, count = np.empty(len(columns) + 1, np.uint32), np.zeros(len(starts), np.int64), 0
+    kept, kept_starts, count = (
+        np.empty(len(columns) + 1, np.uint32),
+        np.zeros(len(starts), np.int64),
+        0,
+    )
     for row in range(len(starts) - 1):
         for entry in range(starts[row], starts[row + 1]):
             kept[count] = columns[entry]
@@ -93,7 +104,7 @@ def _choose(
     hardest_first: np.ndarray,
     needy: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For the uncovered point with the fewest choices, the centre that helps other such points most."""
+    """For the uncovered point with the fewest choices, the centre that helps its like most."""
     gain, covered_by = np.zeros(len(point_starts) - 1), np.zeros(len(needy), np.int64)
     for point in hardest_first:
         choices = centres[centre_starts[point] : centre_starts[point + 1]]

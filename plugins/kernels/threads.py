@@ -1,18 +1,35 @@
-"""Spreads a compiled kernel over the cores."""
+"""Compiles kernels, and spreads them over the cores.
+
+Plain threads over GIL-free kernels compile in a fraction of the time of numba's `parallel=True`,
+and start no second OpenMP runtime beside torch's.
+"""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import pairwise
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
+from zlib import crc32
 
 import numba
 import numpy as np
 
-THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+THREADS: int = numba.config.NUMBA_NUM_THREADS
+F = TypeVar("F", bound=Callable[..., Any])
 
-# Plain threads over GIL-free kernels compile in a fraction of the time of `parallel=True`,
-# and start no second OpenMP runtime beside torch's.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+
+def kernel(function: F) -> F:
+    """Compile on first use, free of the GIL, and keep the result on disk."""
+    # numba notices edits only to a kernel's own file, but kernels also call those beside them.
+    function.__qualname__ += _source_stamp(Path(function.__code__.co_filename).parent)
+    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+
+
+@cache
+def _source_stamp(folder: Path) -> str:
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return f"_{crc32(b''.join(source for source in sources if b'@kernel' in source)):08x}"
 
 
 def in_parallel(work: Callable[..., Any], count: int, *arguments: Any, grain: int = 1) -> list[Any]:

@@ -17,7 +17,7 @@ def harness_models() -> list[harness.Model]:
         harness.Model(
             "ngram",
             f"{__name__}.ngram:build",
-            description="TF-IDF over code n-grams: a calibrated linear SVM, or retrieval for summaries",
+            description="TF-IDF over code n-grams, with a linear SVM or retrieval",
             kinds=set(provides),
             provides=provides,
             pace=2e-5,

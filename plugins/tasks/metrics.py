@@ -23,7 +23,8 @@ def accuracy(predictions: np.ndarray, labels: np.ndarray) -> float:
 def f1(predictions: np.ndarray, labels: np.ndarray) -> float:
     """Of the positive class."""
     hits = np.count_nonzero(np.logical_and(predictions, labels))
-    return 200 * hits / max(1, np.count_nonzero(predictions) + np.count_nonzero(labels))
+    positives = int(np.count_nonzero(predictions) + np.count_nonzero(labels))
+    return float(200 * hits / max(1, positives))
 
 
 def smoothed_bleu(predictions: Sequence[str], references: Sequence[str]) -> float:

@@ -4,14 +4,14 @@ from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
-import torch
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
 import harness
 
+from ...kernels.threads import in_parallel
 from .features import Features
-from .sparse import times
+from .panels import Panels, times
 from .svm import Svm
 from .tfidf import WORDS, View, symbols
 
@@ -36,9 +36,9 @@ class Classifier(harness.Learner):
         held = min(int(_HELD_BACK_SHARE * len(rows)), _HELD_BACK_MOST)
         held_back, rest = np.split(rng.permutation(len(rows)), [held])
         svm.descend(_epochs(rest, _EPOCHS_BEFORE_CALIBRATION, rng))
-        sharpness = _calibrate(svm.scores(features, held_back), labels[held_back])
+        sharpness = _calibrate(times(features, svm.weights, held_back), labels[held_back])
         svm.descend(_epochs(np.arange(len(rows)), _EPOCHS_AFTER, rng))
-        self._adopt(rows, svm.duals * np.float32(sharpness))
+        self._adopt(rows, svm.duals.dense() * np.float32(sharpness))
 
     def predict(self, inputs: harness.Inputs) -> np.ndarray:
         return times(self._features.of(inputs), self._weights).argmax(axis=1)
@@ -54,8 +54,9 @@ class Classifier(harness.Learner):
 
     def dropout(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Masks input features. One mask serves all rows, so a pass is one sampled model."""
-        kept = (rng.random((len(self._weights), 1)) >= _DROPOUT) / np.float32(1 - _DROPOUT)
-        return _softmax(times(self._features.train, self._weights * kept, rows))
+        weights = self._weights.dense()
+        weights *= (rng.random((len(weights), 1)) >= _DROPOUT) / np.float32(1 - _DROPOUT)
+        return _softmax(times(self._features.train, Panels.of(weights), rows))
 
     def save(self, folder: Path) -> None:
         np.savez(folder / "classifier.npz", rows=self._rows, duals=self._duals)
@@ -67,7 +68,7 @@ class Classifier(harness.Learner):
     def _adopt(self, rows: np.ndarray, duals: np.ndarray) -> None:
         # A fitted model and a loaded one both get their weights here, so they agree to the bit.
         self._rows, self._duals = rows, duals
-        self._weights = times(self._features.train[rows].T.tocsr(), duals)
+        self._weights = Panels.of(times(self._features.train[rows].T.tocsr(), Panels.of(duals)))
 
 
 def _epochs(examples: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -89,5 +90,13 @@ def _calibrate(scores: np.ndarray, labels: np.ndarray) -> float:
 
 
 def _softmax(scores: np.ndarray) -> np.ndarray:
-    tensor = torch.from_numpy(scores)
-    return torch.softmax(tensor, dim=1, out=tensor).numpy()
+    """In place, a few rows at a time so that they stay in the cache."""
+
+    def convert(start: int, stop: int) -> None:
+        for some in np.array_split(scores[start:stop], scores[start:stop].size // (1 << 17) + 1):
+            some -= some.max(axis=1, keepdims=True)
+            np.exp(some, out=some)
+            some /= some.sum(axis=1, keepdims=True)
+
+    in_parallel(convert, len(scores), grain=4096)
+    return scores

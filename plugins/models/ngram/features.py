@@ -1,4 +1,4 @@
-"""Examples as vectors, computed once a data set. The vocabulary comes from training inputs alone."""
+"""Examples as vectors, computed once a data set. Training inputs alone give the vocabulary."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -9,8 +9,10 @@ from scipy.sparse import csr_array, hstack, vstack
 import harness
 
 from . import tfidf
-from .sparse import cached_matrix, normalise, pack, projection, times, unpack
+from .panels import Panels, times
+from .sparse import cached_matrix, normalise, pack, unpack
 
+_EMBEDDING_WIDTH = 256
 _TOKEN_IDS = 256  # a field
 _PAIRS_AT_ONCE = 8192
 
@@ -75,3 +77,9 @@ class Features:
 def _pair(first: csr_array, second: csr_array) -> csr_array:
     """What two snippets share, and where they differ: the same whichever comes first."""
     return hstack([normalise(first.multiply(second).sqrt()), abs(first - second)], format="csr")
+
+
+def projection(width: int) -> Panels:
+    """A fixed random map from `width` values to an embedding, which roughly keeps distances."""
+    signs = np.random.default_rng(0).integers(2, size=(width, _EMBEDDING_WIDTH), dtype=np.int8)
+    return Panels.of((2 * signs - 1) * np.float32(_EMBEDDING_WIDTH**-0.5))

@@ -1,9 +1,9 @@
-"""The summarizer: of its neighbours' summaries, renamed, the one that the others agree with most."""
+"""The summarizer: of the neighbours' summaries, renamed, the one that the rest agree with most."""
 
 import json
 import re
 from collections.abc import Collection, Iterable
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from zlib import crc32
 
@@ -14,9 +14,10 @@ import harness
 
 from ...kernels.names import name_words
 from ...kernels.threads import in_parallel, kernel
-from .features import Features
+from .features import Features, projection
 from .neighbours import Neighbours
-from .sparse import cached_matrix, normalise, parts, projection, times
+from .panels import Panels, times
+from .sparse import cached_matrix, normalise, parts
 from .templates import FIRST, REST, WHOLE, Template, name_part, template
 from .tfidf import WORDS, View, own_name
 
@@ -105,7 +106,7 @@ def _name(inputs: harness.Inputs, row: int) -> list[str]:
 
 
 @cache
-def _projection() -> np.ndarray:
+def _projection() -> Panels:
     return projection(_BUCKETS)
 
 
@@ -165,7 +166,7 @@ def _vote(
             for gram in grams[ends[voter] : ends[voter + 1]]:
                 shared += consensus[gram]
             if shared / (size + typical_size) > best:
-                best, chosen[at] = shared / (size + typical_size), nearest[at, voter]
+                best, chosen[at] = float(shared / (size + typical_size)), nearest[at, voter]
                 with_others = (shared - weight * size) / (total - weight) if voters > 1 else 0.0
                 agreement[at] = min(1.0, max(0.0, 2 * with_others / (size + typical_size)))
         for gram in grams[:filled]:

@@ -1,7 +1,6 @@
 """A labelled summary with gaps where its function's name stood."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
 from typing import NamedTuple
 
 from ...kernels.names import WORD
@@ -64,5 +63,5 @@ def _first_run(words: Sequence[str], name: Sequence[str], taken: Sequence[int] =
 
 def _alike(word: str, part: str) -> bool:
     """Allows for endings and short forms: "parses" for "parse", "directory" for "dir"."""
-    shared = len(commonprefix([word, part]))
-    return word == part or (shared >= 3 and shared >= len(part) - (len(part) > 4))
+    stem = part[:-1] if len(part) > 4 else part
+    return word == part or (len(stem) >= 3 and word.startswith(stem))

@@ -69,9 +69,7 @@ def fit(views: Sequence[View], snippets: Sequence[str]) -> tuple[csr_array, dict
     everything = np.sort(np.concatenate(held_by))
     too_rare = max(1, everything[-MAX_FEATURES - 1] if len(everything) > MAX_FEATURES else 0)
     vocabulary, matrices = {}, []
-    for at, (view, (counts, names), held) in enumerate(
-        zip(views, counted, held_by, strict=True)
-    ):
+    for at, (view, (counts, names), held) in enumerate(zip(views, counted, held_by, strict=True)):
         kept = np.flatnonzero(held > too_rare)
         idf = np.log((1 + len(snippets)) / (1 + held[kept])) + 1
         vocabulary[f"names{at}"] = names[kept]

@@ -1,0 +1,33 @@
+import subprocess
+import sys
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+import harness
+from harness import data
+from harness.registry import Registry
+
+HARNESS = str(Path(sys.executable).with_name("harness"))
+
+
+def timed(work, repeats=3):
+    """The median seconds of `work()`, and its last result."""
+    seconds = []
+    for _ in range(repeats):
+        start = perf_counter()
+        result = work()
+        seconds.append(perf_counter() - start)
+    return median(seconds), result
+
+
+def output_of(*command, env=None):
+    return subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout
+
+
+def load(task):
+    return data.load(Registry.installed().entry(harness.Task, task))
+
+
+def note(line):
+    print(f"  {line}", file=sys.stderr, flush=True)
