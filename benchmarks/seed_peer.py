@@ -46,10 +46,10 @@ def sgd(epochs, **settings):
 PASSIVE_AGGRESSIVE = {"learning_rate": "pa1", "eta0": 1.0, "penalty": None}
 SVM = LinearSVC(C=3, tol=1, fit_intercept=False, random_state=0)
 CONTENDERS = {
-    "bigrams, passive-aggressive 5": (bigrams, sgd(5, **PASSIVE_AGGRESSIVE)),
     "bigrams, passive-aggressive 10": (bigrams, sgd(10, **PASSIVE_AGGRESSIVE)),
     "bigrams, LinearSVC": (bigrams, SVM),
     "outline, passive-aggressive 3": (with_outline, sgd(3, **PASSIVE_AGGRESSIVE)),
+    "outline, passive-aggressive 4": (with_outline, sgd(4, **PASSIVE_AGGRESSIVE)),
     "outline, passive-aggressive 5": (with_outline, sgd(5, **PASSIVE_AGGRESSIVE)),
     "outline, modified Huber 5": (with_outline, sgd(5, loss="modified_huber")),
 }

@@ -121,5 +121,6 @@ class DownloadBar:
             self._bars.reset(self._bar)
 
     def close(self) -> None:
-        self._bars.stop()
+        if self._bars.live.is_started:
+            self._bars.stop()
         self._bars.reset(self._bar)

@@ -80,7 +80,7 @@ def cover_greedily(reach: Reach, radius: float, most: int, allowance: int) -> np
 
 @kernel
 def _within(
-    distances: np.ndarray, columns: np.ndarray, starts: np.ndarray, radius: float
+    distances: np.ndarray, columns: np.ndarray, starts: np.ndarray, radius: np.float32
 ) -> tuple[np.ndarray, np.ndarray]:
     kept, kept_starts, count = (
         np.empty(len(columns) + 1, np.uint32),

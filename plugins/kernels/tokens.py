@@ -36,7 +36,7 @@ def tokenise(texts: Sequence[str], split: Split, limit: int) -> Tokens:
     """The first `limit` tokens of each text."""
     classes = _character_classes()
 
-    def scan_texts(start: int, stop: int) -> list[tuple[np.ndarray, ...]]:
+    def scan_texts(start: int, stop: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         parts = []
         for first in range(start, stop, _TEXTS_AT_ONCE):
             some = texts[first : min(first + _TEXTS_AT_ONCE, stop)]

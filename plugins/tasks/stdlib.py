@@ -13,6 +13,7 @@ from .stdlib_functions import Function, functions
 _TEST_SHARE = 0.2
 _FEWEST_IN_A_TOPIC = 80
 _SUMMARY_WORDS = range(3, 41)
+_WORD = re.compile(r"\S*[A-Za-z]{2}\S*")
 _SENTENCE = re.compile(r".*?(?<!\be\.g)(?<!\bi\.e)(?<!\.\.)[.!?](?=\s|$)")
 _NOT_PROSE = re.compile(r"^[\w.]+\(.*\) *(-+>|$)|>>>")  # a signature or a doctest
 
@@ -58,7 +59,7 @@ def _summary(function: Function) -> str:
     """The docstring's first sentence, or nothing where it is no summary or stands in the code."""
     paragraph = " ".join(re.split(r"\n\s*\n", function.docstring)[0].split())
     sentence = found[0] if (found := _SENTENCE.match(paragraph)) else paragraph
-    if len(sentence.split()) not in _SUMMARY_WORDS or _NOT_PROSE.search(sentence):
+    if len(_WORD.findall(sentence)) not in _SUMMARY_WORDS or _NOT_PROSE.search(sentence):
         return ""
     return "" if sentence.rstrip(".!?").lower() in function.code.lower() else sentence
 

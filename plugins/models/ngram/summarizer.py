@@ -164,9 +164,9 @@ def _vote(
         for voter in range(voters):
             size, weight, shared = ends[voter + 1] - ends[voter], weights[at, voter], 0.0
             for gram in grams[ends[voter] : ends[voter + 1]]:
-                shared += consensus[gram]
+                shared += float(consensus[gram])
             if shared / (size + typical_size) > best:
-                best, chosen[at] = float(shared / (size + typical_size)), nearest[at, voter]
+                best, chosen[at] = shared / (size + typical_size), nearest[at, voter]
                 with_others = (shared - weight * size) / (total - weight) if voters > 1 else 0.0
                 agreement[at] = min(1.0, max(0.0, 2 * with_others / (size + typical_size)))
         for gram in grams[:filled]:

@@ -1,0 +1,89 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from harness.cli import main
+from tests.support import install, result
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+REAL_DATA = os.environ.get("HARNESS_DATA") and Path(os.environ["HARNESS_DATA"]).resolve()
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("no GPU")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def toy_site(tmp_path_factory):
+    """Installs the toy plugins, and keeps the tests away from the user's cache and data."""
+    site = tmp_path_factory.mktemp("site")
+    install(site, "toy-plugins", Path(__file__).with_name("toys.py").read_text())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(site)
+        patch.setenv("PYTHONPATH", str(site))
+        patch.setenv("HARNESS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
+        for name in ("HARNESS_DATA", "HARNESS_DEBUG", "FORCE_COLOR"):
+            patch.delenv(name, raising=False)
+        yield site
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cold_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HARNESS_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch, toy_site):
+    """A folder for plugins of one test. Processes and the registry both see it."""
+    folder = tmp_path / "site"
+    folder.mkdir()
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.setenv("PYTHONPATH", f"{folder}{os.pathsep}{toy_site}")
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    yield folder
+    for module in folder.glob("*.py"):
+        sys.modules.pop(module.stem, None)
+
+
+@pytest.fixture
+def real_data(monkeypatch):
+    if not REAL_DATA or not REAL_DATA.is_dir():
+        pytest.skip("HARNESS_DATA does not name the papers' data")
+    monkeypatch.setenv("HARNESS_DATA", str(REAL_DATA))
+    return REAL_DATA
+
+
+@pytest.fixture
+def cli(capfd):
+    """Runs `harness` in this process."""
+
+    def run(*arguments):
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return result(stopped.value.code, *capfd.readouterr())
+
+    return run

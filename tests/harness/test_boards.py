@@ -1,0 +1,140 @@
+"""Invariant 10, and the figures of a board."""
+
+import json
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from harness.boards import markdown, wording
+from harness.boards.build import build_boards
+from harness.boards.publish import publish
+from harness.records import Round, Seconds, read_run
+from tests.support import ROOT
+
+BLANK = read_run(ROOT / "tests/records/format-1.json")
+SCHEDULE = [500 + 625 * round_ for round_ in range(11)]
+
+
+def row(name, lift=0.0, seeds=range(5), revision="", later=0, **setting):
+    setting = {"schedule": SCHEDULE, "pool_size": 62_500, "standard": True} | setting
+    runs = []
+    for seed in seeds:
+        noise = np.random.default_rng([seed, *name.encode()]).normal(0, 0.1, 11)
+        scores = np.linspace(40, 80, 11) + 3 * seed + lift + noise
+        rounds = [
+            Round(labelled=labels, selected=[], metrics={"accuracy": score})
+            for labels, score in zip(SCHEDULE, scores, strict=True)
+        ]
+        changes = {
+            "acquisition": name,
+            "distance": None,
+            "seed": seed,
+            "rounds": rounds,
+            "seconds": [Seconds(select=seed, fit=0, score=0)] * 11,
+            "revision": name + revision,
+            "updated": BLANK.updated + timedelta(later),
+            "setting": BLANK.setting.model_copy(update=setting),
+        }
+        runs.append(BLANK.model_copy(update=changes))
+    return runs
+
+
+def curves(runs):
+    return np.array([[round_.metrics["accuracy"] for round_ in run.rounds] for run in runs])
+
+
+def ranked(runs):
+    (board,) = build_boards(runs)
+    return [(row.method, row.rank) for row in board.rankings["accuracy"]]
+
+
+def page(runs):
+    boards = build_boards(runs)
+    return markdown.page(boards, ["curves.png"] * len(boards))
+
+
+def test_figures_agree_with_scipy():
+    baseline, better = row("random"), row("better", 2)
+    (board,) = build_boards(baseline + better)
+    top = board.rankings["accuracy"][0]
+    areas = [((c[:, 1:] + c[:, :-1]) / 2).mean(axis=1) for c in (curves(better), curves(baseline))]
+    assert top.aulc.mean == pytest.approx(areas[0].mean())
+    assert (top.gain.low, top.gain.high) == pytest.approx(
+        stats.ttest_rel(*areas).confidence_interval()
+    )
+    assert top.selection_seconds == 22
+    header, (cells, _) = wording.table(board, "accuracy")
+    assert header[2:5] == ["1%\n(1,125)", "5%\n(3,625)", "10%\n(6,750)"]
+    at_five = curves(better)[:, 5]
+    assert cells[3] == f"{at_five.mean():.1f} ± {stats.tstd(at_five):.1f}"
+
+
+def test_rows_that_cannot_be_told_apart_share_a_rank():
+    runs = row("random") + row("tied", 0.01) + row("top", 2)
+    assert dict(ranked(runs)) == {"top": 1, "tied": 2, "random": 2}
+
+
+def test_lower_may_be_better():
+    runs = row("random", higher_is_better={"accuracy": False})
+    assert ranked(runs + row("low", -2, higher_is_better={"accuracy": False}))[0] == ("low", 1)
+
+
+def test_a_row_that_lacks_a_seed_is_not_ranked():
+    runs = row("random") + row("lucky", 9, seeds=[0, 1, 2, 4])
+    assert ranked(runs) == [("random", 1), ("lucky", None)]
+    assert "lucky is not ranked: it lacks seed 3." in page(runs)
+
+
+def test_a_row_never_mixes_revisions():
+    runs = row("random") + row("mine", 9) + row("mine", -9, seeds=[0], revision="new", later=1)
+    assert ranked(runs) == [("random", 1), ("mine", None)]
+
+
+def test_another_key_or_other_seeds_get_another_board():
+    runs = row("random") + row("mine", 1) + row("random", seeds=[100, 101])
+    boards = build_boards(runs + row("other", key="f" * 16, standard=False))
+    assert [(board.seeds[0], len(board.rankings["accuracy"])) for board in boards] == [
+        (0, 2),
+        (100, 1),
+        (0, 1),
+    ]
+    assert ["not the fixed protocol" in wording.facts(board)[1] for board in boards] == [
+        False,
+        True,
+        True,
+    ]
+
+
+def test_a_board_names_its_edition_and_says_when_outsiders_cannot_get_it():
+    assert "subset (get it so)" in page(row("random", edition="subset", how_to_get="get it so"))
+    assert "illustrative" in page(row("random", how_to_get=None))
+
+
+@pytest.mark.parametrize(
+    ("floor", "said"), [(50, None), (87, "accuracy with random."), (99, "with any acquisition.")]
+)
+def test_a_board_says_when_a_floor_is_not_cleared(floor, said):
+    floors = {"guess": {"accuracy": floor}}
+    text = page(row("random", floors=floors) + row("top", 5, floors=floors))
+    assert f"Floors: guess {floor}.0." in text
+    assert said in text if said else "does not clear" not in text
+
+
+def test_names_stay_text_and_stay_in_the_folder(tmp_path):
+    name = "_<b>$\\x$|[a](b)\n"
+    runs = [run.model_copy(update={"task": "../up"}) for run in row("random") + row(name)]
+    ((_, files),) = publish(runs, tmp_path / "out")
+    assert all(file.parent.parent == tmp_path / "out" for file in files)
+    assert r"| \_\<b\>\$\\x\$\|\[a\](b) |" in files[0].read_text()
+    assert name in [
+        r["method"] for r in json.loads(files[1].read_text())["boards"][0]["rankings"]["accuracy"]
+    ]
+
+
+def test_boards_depend_only_on_the_set_of_records():
+    runs = row("random") + row("mine", 1)
+    ((_, first),), ((_, second),) = publish(runs, Path("a")), publish(runs[::-1] + runs, Path("b"))
+    assert [file.read_bytes() for file in first] == [file.read_bytes() for file in second]

@@ -1,0 +1,76 @@
+"""Invariant 2: a run depends on its seed, and on nothing that ran before or beside it."""
+
+import random
+
+import numpy as np
+
+from tests.support import SMALL_FLAGS, command, evaluate, install, rounds_of
+
+GRID = [
+    "eval",
+    *SMALL_FLAGS,
+    "--task",
+    "toy-summary",
+    "--task",
+    "toy-pairs",
+    "--seed",
+    "1",
+    "--json",
+]
+GRID += ["--acq", "coreset", "--acq", "margin", "--distance", "bleu", "--distance", "cosine"]
+
+
+def test_cache_hash_order_and_kernel_threads_change_nothing(cold_cache):
+    cold = command(*GRID, "--out", "a", PYTHONHASHSEED=1)
+    warm = command(*GRID, "--out", "b", PYTHONHASHSEED=2, NUMBA_NUM_THREADS=1)
+    assert rounds_of(cold) == rounds_of(warm)
+
+
+def test_a_run_is_the_same_alone_and_in_a_grid(tmp_path):
+    def greedy_for_randomness(pool, n):
+        pool.rng.random(1000)
+        list(pool.dropout(3))
+        return range(n)
+
+    alone = evaluate(tmp_path / "a", "kcenter", seeds=[1])[-1]
+    last = evaluate(tmp_path / "b", greedy_for_randomness, "coreset", "kcenter", seeds=[0, 1])[-1]
+    assert alone.rounds == last.rounds
+
+
+def test_global_generators_are_seeded_by_seed_and_round(tmp_path):
+    draws = []
+
+    def careless(pool, n):
+        draws.append((random.random(), np.random.rand()))
+        return np.random.permutation(len(pool))[:n]
+
+    for out in "ab":
+        evaluate(tmp_path / out, careless, seeds=[0, 1])
+    assert draws[:8] == draws[8:]
+    assert len({value for pair in draws for value in pair}) == 16
+
+
+def test_torch_is_seeded_for_a_plugin_that_imports_it_late(site):
+    source = """
+        import harness
+
+        def select(pool, n):
+            import torch
+            return torch.randperm(len(pool))[:n]
+
+        @harness.hookimpl
+        def harness_acquisitions():
+            return [harness.Acquisition("late", select)]
+    """
+    install(site, "late-torch", source)
+    flags = "eval", *SMALL_FLAGS, "--acq", "late", "--seed", "0", "--json", "--out"
+    assert rounds_of(command(*flags, "a")) == rounds_of(command(*flags, "b"))
+
+
+def test_a_damaged_cache_is_rebuilt(tmp_path, cold_cache):
+    before = evaluate(tmp_path / "a", "kcenter")
+    files = [path for path in cold_cache.rglob("*") if path.is_file()]
+    for path in files:
+        path.write_bytes(path.read_bytes()[:7])
+    assert len(files) > 5
+    assert [run.rounds for run in evaluate(tmp_path / "b", "kcenter")] == [r.rounds for r in before]

@@ -1,0 +1,66 @@
+"""Results may change only with a new `version`, which starts new boards.
+
+When one of these fails on purpose, raise the version of the task or the model, and add its
+figures here under the new number.
+"""
+
+import pytest
+
+from harness.grid import Request, expand
+from harness.registry import Registry
+from harness_plugins.tasks import layouts, stdlib_functions
+from tests.support import SMALL, evaluate
+
+NGRAM = {
+    1: {
+        "toy": [53.33, 59.17, 60.83, 67.5, 68.33],
+        "toy-pairs": [44.44, 47.19, 44.9, 54.84, 51.33],
+        "toy-summary": [71.11, 69.27, 75.57, 77.41, 77.79],
+    }
+}
+# The fingerprints of the splits, and the sum of the floors, which pins the metrics too.
+TASKS = {
+    ("java250", 1): ("e6309b8447b7ce96", 0.4),
+    ("bigclonebench", 1): ("b115dff0eb421bbc", 66.6667),
+    ("csn-ruby", 1): ("58034d788f9f9885", 70.0785),
+    ("csn-javascript", 1): ("2cadc0898001f1ae", 74.0221),
+    ("stdlib-topic", 1): ("dec6ebd927923e03", 50.0),
+    ("stdlib-summary", 1): ("e21122156ee6a2f8", 200.7313),
+}
+
+
+@pytest.mark.parametrize("task", NGRAM[1])
+def test_the_model(tmp_path, task):
+    (run,) = evaluate(tmp_path, "random", tasks=[task])
+    scores = [round_.metrics[run.setting.primary_metric] for round_ in run.rounds]
+    assert scores == pytest.approx(NGRAM[run.setting.model_version][task], abs=0.01)
+
+
+@pytest.fixture
+def small_library(tmp_path, monkeypatch, cold_cache):
+    """Stands in for the standard library, which changes with Python."""
+    for package in ("json", "email"):
+        for file in range(10):
+            path = tmp_path / f"library/{package}/file{file}.py"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            functions = (
+                f'def read_{n}(x):\n    """Read item {n} of x. Or not."""\n'
+                f"    return {package}.get(x, {file}, {len(package)})  # comment\n"
+                for n in range(9)
+            )
+            path.write_text("".join(functions))
+    for module in (layouts, stdlib_functions):
+        monkeypatch.setattr(module, "STDLIB", tmp_path / "library")
+    stdlib_functions.functions.cache_clear()
+    yield
+    stdlib_functions.functions.cache_clear()
+
+
+@pytest.mark.parametrize("name", sorted({name for name, _ in TASKS}))
+def test_a_task(request, name):
+    request.getfixturevalue("small_library" if name.startswith("stdlib") else "real_data")
+    experiment = (
+        expand(Registry.installed(), Request(["random"], [name], protocol=SMALL)).jobs[0].experiment
+    )
+    floors = sum(score for scores in experiment.floors.values() for score in scores.values())
+    assert (experiment.fingerprint, round(floors, 4)) == TASKS[name, experiment.task.version]

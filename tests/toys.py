@@ -1,0 +1,122 @@
+"""Small tasks and a stateful model. The tests install this file as a plugin of its own."""
+
+import os
+import random
+import signal
+from pathlib import Path
+
+import numpy as np
+
+import harness
+
+TOPICS = ["sort", "parse", "socket", "matrix", "queue", "image"]
+COMMON = ["value", "item", "count", "total", "data", "result", "index", "size"]
+VERBS = ["open", "close", "read", "merge", "check"]
+
+
+def snippet(rng, topic, verb):
+    def word():
+        return f"{TOPICS[topic]}{rng.randrange(12)}" if rng.random() < 0.25 else rng.choice(COMMON)
+
+    lines = [
+        f"    {word()} = {word()}({word()}, {rng.randrange(9)})" for _ in range(rng.randint(1, 4))
+    ]
+    return "\n".join([f"def {verb}_{word()}({word()}):", *lines])
+
+
+def splits(row):
+    from datasets import Dataset
+
+    rng = random.Random(0)
+    sizes = {"train": 400, "test": 120}
+    return {
+        name: Dataset.from_list([row(rng) for _ in range(size)]) for name, size in sizes.items()
+    }
+
+
+def topic_row(rng):
+    topic = rng.randrange(len(TOPICS))
+    return {"code": snippet(rng, topic, rng.choice(VERBS)), "label": topic}
+
+
+def pair_row(rng):
+    first, second = rng.randrange(2), rng.randrange(2)
+    texts = {"first": snippet(rng, first, "run"), "second": snippet(rng, second, "run")}
+    return texts | {"label": int(first == second)}
+
+
+def summary_row(rng):
+    topic, verb = rng.randrange(len(TOPICS)), rng.choice(VERBS)
+    return {"code": snippet(rng, topic, verb), "label": f"{verb.title()} the {TOPICS[topic]} now."}
+
+
+class Drifting(harness.Learner):
+    """Like a warm-started network, it depends on every fit so far."""
+
+    def __init__(self, inputs, context):
+        self.classes, self.weight = context.classes, 0.0
+
+    def fit(self, rows, labels, rng):
+        if log := os.environ.get("TOY_FIT_LOG"):
+            with Path(log).open("a") as file:
+                print(len(rows), file=file)
+        self.weight = 0.9 * self.weight + rng.random() + labels.mean()
+
+    def predict(self, inputs):
+        return self._probabilities(np.arange(len(inputs))).argmax(axis=1)
+
+    def outputs(self, rows, names):
+        return {"probabilities": self._probabilities(rows)}
+
+    def _probabilities(self, rows):
+        scores = np.exp(np.sin(self.weight * np.outer(rows + 1, np.arange(1, self.classes + 1))))
+        return scores / scores.sum(axis=1, keepdims=True)
+
+
+class DriftingWithCheckpoints(Drifting):
+    def save(self, folder):
+        np.save(folder / "weight.npy", self.weight)
+
+    def load(self, folder):
+        self.weight = float(np.load(folder / "weight.npy"))
+
+
+def stateful(pool, n):
+    """Uses the model, its generator and its state, and takes a signal where it is told to."""
+    turn = pool.state["turn"] = pool.state.get("turn", 0) + 1
+    if os.environ.get("TOY_SIGNAL_AT") == str(turn):
+        os.kill(os.getpid(), getattr(signal, os.environ["TOY_SIGNAL"]))
+    noise = pool.rng.random(len(pool))
+    return np.argsort(pool.probabilities()[:, turn % 2] + 0.1 * noise)[:n]
+
+
+def task(name, row, kind, metric, **details):
+    metrics = [harness.Metric(metric, f"harness_plugins.tasks.metrics:{metric}")]
+    return harness.Task(name, lambda _: splits(row), kind=kind, metrics=metrics, **details)
+
+
+@harness.hookimpl
+def harness_tasks():
+    floors = [harness.Floor("commonest", "harness_plugins.tasks.floors:commonest")]
+    return [
+        task("toy", topic_row, "multiclass", "accuracy", floors=floors),
+        task("toy-pairs", pair_row, "binary", "f1", inputs=("first", "second"), paired=True),
+        task("toy-summary", summary_row, "generation", "chrf"),
+    ]
+
+
+@harness.hookimpl
+def harness_models():
+    details = {"kinds": {"multiclass"}, "provides": {"probabilities"}}
+    return [
+        harness.Model("drifting", DriftingWithCheckpoints, **details),
+        harness.Model("drifting-unsaved", Drifting, **details),
+        harness.Model("slow", Drifting, pace=1.0, **details),
+    ]
+
+
+@harness.hookimpl
+def harness_acquisitions():
+    return [
+        harness.Acquisition("stateful", stateful, kinds={"multiclass"}, needs={"probabilities"})
+    ]
