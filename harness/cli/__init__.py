@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import io
 import logging
 import os
 import sys
@@ -39,6 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     gc.set_threshold(
         100_000
     )  # by default it sweeps the libraries' objects over and over as they load
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a table is not lost for want of a ± sign
     log = logging.getLogger("harness")
     log.handlers, log.propagate = [_Warnings()], False
     try:

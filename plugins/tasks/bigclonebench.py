@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from datasets import Dataset
+from pydantic import BaseModel
 
 import harness
 
@@ -11,9 +12,14 @@ from .layouts import CLONE_PAIRS
 from .reading import find, lines, records, unix_lines
 
 
+class Function(BaseModel):
+    idx: str | int
+    func: str
+
+
 def load(folder: Path) -> dict[str, Dataset]:
-    listed = records(find(folder, "data.jsonl"), ("idx", "func"))
-    functions = {str(name): unix_lines(code) for name, code in listed}
+    listed = records(find(folder, "data.jsonl"), Function)
+    functions = {str(function.idx): unix_lines(function.func) for function in listed}
     return {split: _pairs(find(folder, name), functions) for split, name in CLONE_PAIRS.items()}
 
 

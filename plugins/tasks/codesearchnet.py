@@ -8,14 +8,19 @@ from tempfile import TemporaryDirectory
 
 import datasets
 from datasets import Dataset
+from pydantic import BaseModel
 
 from .layouts import SUMMARIES
 from .reading import find, records, scramble, unix_lines
 
 HUB_NAME = "google/code_x_glue_ct_code_to_text"
-_KEYS = ("code_tokens", "docstring_tokens")
 _SUBSET_SIZES = {"test": 400, "validation": 200}
 _SUBSET_LARGEST_REPOSITORY = 40
+
+
+class Record(BaseModel):
+    code_tokens: list[str]
+    docstring_tokens: list[str]
 
 
 def load(folder: Path) -> dict[str, Dataset]:
@@ -23,7 +28,8 @@ def load(folder: Path) -> dict[str, Dataset]:
 
 
 def _read(path: Path) -> Dataset:
-    rows = [[unix_lines(" ".join(tokens)) for tokens in row] for row in records(path, _KEYS)]
+    listed = ((record.code_tokens, record.docstring_tokens) for record in records(path, Record))
+    rows = [[unix_lines(" ".join(tokens)) for tokens in row] for row in listed]
     rows.sort(key=lambda row: scramble("\0".join(row)))
     return Dataset.from_dict({"code": [row[0] for row in rows], "label": [row[1] for row in rows]})
 
@@ -67,4 +73,4 @@ def _from_hub(language: str, folder: Path) -> Iterator[dict[str, Dataset]]:
 
 def _write(splits: dict[str, Dataset], folder: Path) -> None:
     for split, name in SUMMARIES.items():
-        splits[split].select_columns(["repo", *_KEYS]).to_json(folder / name)
+        splits[split].select_columns(["repo", *Record.model_fields]).to_json(folder / name)

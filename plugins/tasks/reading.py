@@ -2,12 +2,15 @@
 
 import gzip
 import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 import harness
+
+R = TypeVar("R", bound=BaseModel)
 
 
 def scramble(name: str) -> bytes:
@@ -46,13 +49,12 @@ def lines(path: Path) -> Iterator[tuple[str, str]]:
         raise harness.HarnessError(f"{path.name} is not a whole gzip file") from None
 
 
-def records(path: Path, keys: Sequence[str]) -> Iterator[list[Any]]:
-    """The values of `keys` in each line of a JSON Lines file."""
+def records(path: Path, shape: type[R]) -> Iterator[R]:
+    """Each line of a JSON Lines file."""
     for place, line in lines(path):
         try:
-            record = json.loads(line)
-            yield [record[key] for key in keys]
-        except (ValueError, KeyError, TypeError):
-            raise harness.HarnessError(
-                f"{place} is not a JSON object with {', '.join(keys)}"
-            ) from None
+            yield shape.model_validate_json(line)
+        except ValidationError as error:
+            first = error.errors()[0]
+            fault = ": ".join([*map(str, first["loc"][:1]), first["msg"]])
+            raise harness.HarnessError(f"{place} is not a whole record ({fault})") from None

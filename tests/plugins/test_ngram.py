@@ -146,6 +146,7 @@ def test_confidence_matches_accuracy_on_real_data(real_data, task, labels):
         ("Return the host name.", "get host name", "get port", "Return the port."),
         ("Removes an item from the list.", "remove item", "add node", "Add an node from the list."),
         ("Close the file.", "close", "flush all", "Flush all the file."),
+        ("Create line with these options.", "create line", "open", "Open with these options."),
         ("Close the file.", "close", "", "Close the file."),
         ("Do nothing.", "noop", "run", "Do nothing."),
     ],

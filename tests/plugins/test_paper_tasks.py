@@ -38,6 +38,7 @@ def test_files_saved_on_windows_give_the_same_examples(tmp_path):
         ({"pairs": "1\t9\t0\n"}, "names function 9"),
         ({"pairs": ""}, "train split is empty"),
         ({"functions": FUNCTIONS[:-9]}, "line 2 of data.jsonl"),
+        ({"functions": '{"idx": 1, "func": null}'}, "line 1 of data.jsonl .*func"),
         ({"encoding": "utf-16"}, "data.jsonl is not UTF-8"),
     ],
 )

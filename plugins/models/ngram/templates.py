@@ -25,8 +25,11 @@ class Template(NamedTuple):
     def fill(self, name: Sequence[str]) -> str:
         if not name:
             return self.original
-        words = [p if isinstance(p, str) else name_part(name, p) for p in self.pieces]
-        summary = "".join(words)
+        filling = {part: name_part(name, part) for part in (FIRST, REST, WHOLE)}
+        if len(name) == 1 and self.gaps & FIRST:
+            filling[REST] = ""  # or its one word would be said twice
+        pieces = (piece if isinstance(piece, str) else filling[piece] for piece in self.pieces)
+        summary = " ".join("".join(pieces).split())
         return summary[:1].upper() + summary[1:] if self.original[:1].isupper() else summary
 
 
