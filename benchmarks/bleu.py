@@ -7,6 +7,7 @@ from sacrebleu.metrics import BLEU
 
 import harness
 from harness_plugins.distances.bleu import Bleu
+from harness_plugins.kernels.threads import THREADS
 
 from .common import load, timed
 
@@ -49,10 +50,11 @@ def compare(task):
         assert abs(distance(pair[:1], pair[1:])[0, 0] - expected) < 1e-5
 
     rate, peer_rate = len(rows) * len(columns) / seconds, PEER_PAIRS / peer_seconds
+    ratio = round(rate / peer_rate, -2)  # the peer has one thread
     return [
         f"BLEU distance on {task}, {len(rows):,} × {len(columns):,}",
         f"{rate / 1e6:.0f}M pairs/s",
         f"{peer_rate:,.0f} pairs/s",
-        f"{round(rate / peer_rate, -2):,.0f}×",
+        f"{ratio:,.0f}× ({round(ratio / THREADS, -2):,.0f}× a core)",
         "10,000×",
     ]

@@ -25,7 +25,7 @@ def compare(name, vectors):
         lambda: kcenter.select(vector_pool(vectors[LABELLED:], vectors[:LABELLED]), PICKS)
     )
     peer_seconds, peer_picks = timed(
-        lambda: CoreSet(random_state=0).query(vectors, labels, batch_size=PICKS), repeats=1
+        lambda: CoreSet(random_state=0).query(vectors, labels, batch_size=PICKS)
     )
     shared = len(np.intersect1d(picks + LABELLED, peer_picks))
     note(f"kcenter, {name}: {shared} of {PICKS} picks are the peer's")

@@ -29,15 +29,15 @@ def run():
         accuracy = record["rounds"][-1]["metrics"]["accuracy"]
         (folder / "initial.json").write_text(json.dumps(record["rounds"][0]["selected"]))
         note(f"harness: {accuracy:.1f}% in {cold:.1f} s")
-        peers = [peer(folder, name) for name in CONTENDERS]
-    close = [result for result in peers if result["accuracy"] >= accuracy - 1]
-    best = (
-        min(close, key=lambda r: r["seconds"]) if close else max(peers, key=lambda r: r["accuracy"])
-    )
-    note(f"the quickest within a point: {best['name']}" if close else "no peer is within a point")
+        peers = [peer(folder, name, repeats=1) for name in CONTENDERS]
+        close = [result for result in peers if result["accuracy"] >= accuracy - 1]
+        if not close:
+            note("no peer is within a point, so the most accurate one stands in")
+            close = [max(peers, key=lambda result: result["accuracy"])]
+        best = peer(folder, min(close, key=lambda result: result["seconds"])["name"], repeats=3)
     for work, seconds, peer_seconds, target in [
         ("Java250 seed with `margin`, features computed", cold, best["seconds"], "5×"),
-        ("The same, features cached on both sides", warm, best["seconds"] - best["features"], "2×"),
+        ("The same, features cached on both sides", warm, best["seconds"] - best["features"], ""),
     ]:
         yield [
             work,
@@ -67,9 +67,9 @@ def environment(folder):
     return os.environ | {"HARNESS_CACHE": str(cache)}
 
 
-def peer(folder, name):
+def peer(folder, name, repeats):
     command = sys.executable, "-m", "benchmarks.seed_peer", folder, name
-    seconds, printed = timed(lambda: output_of(*command), repeats=1)
+    seconds, printed = timed(lambda: output_of(*command), repeats)
     result = json.loads(printed) | {"name": name, "seconds": seconds}
     note(
         f"{name}: {result['accuracy']:.1f}% in {seconds:.0f} s (TF-IDF {result['features']:.0f} s)"

@@ -1,11 +1,14 @@
 """One turn of an acquisition: builds its pool, calls it, and checks what it picked."""
 
 import json
+from dataclasses import replace
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from . import defaults
+from .checks import check_picks
 from .contracts import Distance, Learner, resolve
 from .errors import HarnessError
 from .grid import Job
@@ -18,13 +21,13 @@ State = dict[str, Any]
 
 def acquire(
     job: Job, learner: Learner, labelled: np.ndarray, round_: int, state: State
-) -> tuple[np.ndarray, State]:
-    """The rows to label in this round, and the acquisition's state after it."""
+) -> tuple[np.ndarray, State, float]:
+    """The rows to label in this round, the acquisition's state after it, and its seconds."""
     experiment, acquisition = job.experiment, job.method.acquisition
     count = experiment.schedule[round_] - len(labelled)
     unlabelled = np.delete(np.arange(len(experiment.train)), labelled)
     candidates = generator(Stream.ORDER, job.seed, round_).permutation(unlabelled)
-    sources = _sources(job, learner, round_)
+    sources, preparing = _sources(job, learner, round_)
     pool = Pool(
         sources,
         candidates.copy(),
@@ -35,47 +38,34 @@ def acquire(
     with blame(acquisition):
         select = resolve(acquisition.select)
         experiment.seed_globals(acquisition, Stream.ACQUISITION, job.seed, round_)
+        start = perf_counter()
         picks = select(pool, count, **experiment.options.of(acquisition))
-        return candidates[check_picks(picks, count, len(candidates))], _as_stored(pool.state)
+        # Runs share a distance's preparation, but each would need it if it ran alone.
+        seconds = perf_counter() - start + (preparing if round_ == 1 else 0)
+        positions = check_picks(picks, count, len(candidates))
+        return candidates[positions], _as_stored(pool.state), seconds
 
 
-def check_picks(picks: Any, count: int, pool_size: int) -> np.ndarray:
-    positions = np.asarray(picks.tolist() if hasattr(picks, "tolist") else picks)
-    if positions.ndim != 1:
-        shape = f"an array of shape {positions.shape}" if positions.ndim else type(picks).__name__
-        raise HarnessError(f"it returned {shape}, not a list of {count} positions")
-    if len(positions) != count:
-        raise HarnessError(f"it returned {len(positions)} positions, not {count}")
-    if positions.dtype.kind not in "iu":
-        raise HarnessError(f"it returned {positions.dtype} values, not integer positions")
-    if len(outside := positions[(positions < 0) | (positions >= pool_size)]):
-        raise HarnessError(f"it returned position {outside[0]}, outside range({pool_size})")
-    values, times = np.unique(positions, return_counts=True)
-    if times.max() > 1:
-        raise HarnessError(f"it returned position {values[times.argmax()]} more than once")
-    return positions
-
-
-def _sources(job: Job, learner: Learner, round_: int) -> Sources:
+def _sources(job: Job, learner: Learner, round_: int) -> tuple[Sources, float]:
     experiment, method = job.experiment, job.method
     distance = method.distance or experiment.registry.get(Distance, defaults.DISTANCE)
-    return Sources(
+    # Prepared now: on first use inside `select`, it could move the global generators of one run.
+    reads_inputs = distance.reads == "inputs"
+    input_distances, seconds = experiment.input_distances(distance) if reads_inputs else (None, 0.0)
+    sources = Sources(
         inputs=experiment.train.inputs,
         ids=generator(Stream.IDS, job.seed).permutation(len(experiment.train)),
-        context=experiment.context,
+        context=replace(experiment.context),  # with nothing cached: the vectors change each round
         model=experiment.model,
         learner=learner,
         needs=method.needs,
         feature=method.feature or method.acquisition.default_feature(experiment.task.kind),
         distance=distance,
         distance_options=experiment.options.of(distance),
-        # Prepared here, since preparing inside `select` on first use would move the global
-        # generators in one round of one run alone.
-        input_distances=experiment.input_distances(distance)
-        if distance.reads == "inputs"
-        else None,
+        input_distances=input_distances,
         dropout_rng=generator(Stream.DROPOUT, job.seed, round_),
     )
+    return sources, seconds
 
 
 def _as_stored(state: State) -> State:

@@ -21,7 +21,7 @@ class Context:
     tokenised: bool = False
     device: str = "cpu"
     scope: str | None = None  # covers the training inputs and the plugin's code and options
-    _memory: dict[str, Arrays] = field(default_factory=dict, repr=False)
+    _memory: dict[str, Arrays] = field(default_factory=dict, init=False, repr=False)
 
     def cached(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
         """Arrays that depend only on the inputs and options: computed once, then kept on disk."""

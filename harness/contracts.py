@@ -62,7 +62,8 @@ class Plugin:
         return f"{self.family} '{self.name}'"
 
     @property
-    def code(self) -> Code:
+    def codes(self) -> list[Code]:
+        """All the code that can change its results; its own first."""
         raise NotImplementedError
 
 
@@ -86,8 +87,8 @@ class Acquisition(Plugin):
         _check_words("feature", [self.default_feature(kind) for kind in self.kinds], FEATURES)
 
     @property
-    def code(self) -> Code:
-        return self.select
+    def codes(self) -> list[Code]:
+        return [self.select]
 
     def default_feature(self, kind: str) -> str:
         if isinstance(self.feature, str):
@@ -113,8 +114,8 @@ class Distance(Plugin):
         _check_words("thing to read", [self.reads], ("vectors", "inputs"))
 
     @property
-    def code(self) -> Code:
-        return self.prepare
+    def codes(self) -> list[Code]:
+        return [self.prepare]
 
 
 @dataclass(frozen=True)
@@ -137,8 +138,8 @@ class Model(Plugin):
             _check_words("output", self.provides_for(kind), OUTPUTS)
 
     @property
-    def code(self) -> Code:
-        return self.build
+    def codes(self) -> list[Code]:
+        return [self.build]
 
     def provides_for(self, kind: str) -> Collection[str]:
         return self.provides.get(kind, ()) if isinstance(self.provides, Mapping) else self.provides
@@ -190,7 +191,7 @@ class Floor:
 
 @dataclass(frozen=True)
 class Edition:
-    """One known copy of a task's data. With neither `urls` nor `fetch`, outsiders cannot get it."""
+    """One known copy of a task's data. Boards on one that outsiders cannot get are illustrative."""
 
     name: str
     _: KW_ONLY
@@ -199,9 +200,10 @@ class Edition:
     urls: Sequence[str] = ()
     fetch: Code | None = None  # `fetch(folder)`, where plain downloads will not do
     download_bytes: int = 0
+    built_in: bool = False  # whoever installs the task has it
 
     @property
-    def public(self) -> bool:
+    def downloadable(self) -> bool:
         return bool(self.urls or self.fetch)
 
 
@@ -223,11 +225,10 @@ class Task(Plugin):
     paired: bool = False  # two fields whose order means nothing
     tokenised: bool = False  # inputs are the task's own tokens, joined by spaces
     floors: Sequence[Floor] = ()
-    # The data's place under HARNESS_DATA. A task with none needs no download, and its
-    # functions get None.
+    # The data's place: under HARNESS_DATA, or an absolute path. With none, `load` gets None.
     folder: str | None = None
     files: Code | None = None  # `files(folder)`: what `load` reads; by default, all under it
-    editions: Sequence[Edition] = (Edition("built-in"),)
+    editions: Sequence[Edition] = (Edition("local"),)
     paper_model: str | None = None
     source: str = ""
     licence: str = ""
@@ -244,5 +245,6 @@ class Task(Plugin):
             raise ValueError("a paired task has two input fields")
 
     @property
-    def code(self) -> Code:
-        return self.load
+    def codes(self) -> list[Code]:
+        scoring = [metric.score for metric in self.metrics] + [f.predict for f in self.floors]
+        return [self.load, *scoring, *([self.files] if self.files else [])]

@@ -31,9 +31,9 @@ class Data:
     @property
     def how_to_get(self) -> str | None:
         """None where outsiders cannot get this edition."""
-        if self.task.folder is None:
+        if self.edition and self.edition.built_in:
             return "needs no download"
-        if self.edition and self.edition.public:
+        if self.edition and self.edition.downloadable:
             return get_command(self.task, self.edition)
         return None
 
@@ -55,6 +55,15 @@ def get_command(task: Task, edition: Edition | None = None) -> str:
     return f"harness data get {task.name}{chosen}"
 
 
+def advice(task: Task) -> str:
+    """How to get the data of a task that has none here."""
+    if task.editions and task.editions[0].downloadable:
+        return f"Get it with `{get_command(task)}`"
+    if task.folder and Path(task.folder).is_absolute():
+        return f"Put it in {task.folder}"
+    return f"Set HARNESS_DATA to a folder that holds {task.folder}/"
+
+
 def download_folder(task: Task) -> Path:
     return cache_folder() / "downloads" / slug(task.name)
 
@@ -64,7 +73,9 @@ def locate(task: Task) -> Path | None:
     if task.folder is None:
         return None
     places = [download_folder(task)]
-    if root := os.environ.get("HARNESS_DATA"):
+    if Path(task.folder).is_absolute():
+        places.insert(0, Path(task.folder))
+    elif root := os.environ.get("HARNESS_DATA"):
         if not Path(root).expanduser().is_dir():
             raise HarnessError(
                 f"HARNESS_DATA is '{root}', which is no folder. Correct or unset it."
@@ -90,10 +101,7 @@ def source_files(task: Task, folder: Path | None) -> list[Path]:
 def load(entry: Entry) -> Data:
     task = cast(Task, entry.plugin)
     if not is_available(task):
-        raise HarnessError(
-            f"The data of {task.name} is not on this machine. Run `{get_command(task)}`, "
-            f"or set HARNESS_DATA to a folder that holds {task.folder}/."
-        )
+        raise HarnessError(f"The data of {task.name} is not on this machine. {advice(task)}.")
     folder = locate(task)
     stats = [(path, path.stat()) for path in source_files(task, folder)]
     stamps = [(str(p.resolve()), s.st_size, s.st_mtime_ns, s.st_ctime_ns) for p, s in stats]

@@ -1,6 +1,7 @@
 """Puts a task's data in the cache, from its publisher or from a path, once its content is right."""
 
 import logging
+import os
 import shutil
 from pathlib import Path
 from typing import Any
@@ -45,8 +46,9 @@ def get(task: Task, edition_name: str | None, source: Path | None, bar: Any = Fa
 
 
 def _copy(task: Task, source: Path, draft: Path) -> None:
-    if task.folder and (source / task.folder).is_dir():
-        source /= task.folder
+    parts = Path(task.folder or "").parts  # `source` may be any folder above the task's own
+    inner = (source.joinpath(*parts[at:]) for at in range(len(parts)) if parts[at] != os.sep)
+    source = next((folder for folder in inner if folder.is_dir()), source)
     files = [source] if source.is_file() else source_files(task, source)
     root = source.parent if source.is_file() else source
     require_disk(draft, sum(file.stat().st_size for file in files), f"A copy of {source}")
@@ -58,7 +60,7 @@ def _copy(task: Task, source: Path, draft: Path) -> None:
 
 def _download(task: Task, edition: Edition, draft: Path, bar: Any) -> None:
     advice = f"If you have the files, run `harness data get {task.name} --from PATH`."
-    if not edition.public:
+    if not edition.downloadable:
         raise HarnessError(f"The {edition.name} edition of {task.name} has no download. {advice}")
     require_disk(draft, edition.download_bytes, f"The download of {task.name}")
     pooch.get_logger().setLevel(logging.WARNING)

@@ -7,11 +7,13 @@ from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from . import measure
+from .checks import check_predictions
 from .context import Context
 from .contracts import Distance, Learner, Metric, Model, Plugin, resolve
 from .data import Data
@@ -50,7 +52,7 @@ class Experiment:
             self.task.kind, data.splits.classes, self.task.paired, self.task.tokenised, device
         )
         self._contexts: dict[str, Context] = {}
-        self._input_distances: dict[str, measure.Block] = {}
+        self._input_distances: dict[str, tuple[measure.Block, float]] = {}
 
     def revision(self, *plugins: Plugin) -> str:
         """Covers all that could change what `plugins` compute on this data."""
@@ -129,20 +131,18 @@ class Experiment:
 
     def score(self, learner: Learner) -> Metrics:
         with blame(self.model):
-            predictions = learner.predict(self.test.inputs)
-            if len(predictions) != len(self.test):
-                raise HarnessError(f"it gave {len(predictions)} predictions, not {len(self.test)}")
-            if self.task.kind != "generation" and not np.isfinite(predictions).all():
-                raise HarnessError("it gave a prediction that is not finite")
+            predicted = learner.predict(self.test.inputs)
+            predictions = check_predictions(predicted, self.test.labels.shape, self.context)
         return {metric.name: self._measure(metric, predictions) for metric in self.task.metrics}
 
-    def input_distances(self, distance: Distance) -> measure.Block:
-        """A distance over the pool's inputs, prepared once for all runs."""
+    def input_distances(self, distance: Distance) -> tuple[measure.Block, float]:
+        """A distance over the inputs, prepared once for all runs, and the seconds that took."""
         if distance.name not in self._input_distances:
             inputs, options = self.train.inputs, self.options.of(distance)
-            block = measure.prepare(distance, inputs.snippets, self._context_of(distance), options)
+            context, start = self._context_of(distance), perf_counter()
+            block = measure.prepare(distance, inputs.snippets, context, options)
             between = measure.between_examples(block, inputs, self.task.paired)
-            self._input_distances[distance.name] = between
+            self._input_distances[distance.name] = between, perf_counter() - start
         return self._input_distances[distance.name]
 
     def release(self) -> None:
@@ -153,7 +153,7 @@ class Experiment:
     def _context_of(self, plugin: Plugin) -> Context:
         if str(plugin) not in self._contexts:
             scope = self.revision(plugin)
-            self._contexts[str(plugin)] = replace(self.context, scope=scope, _memory={})
+            self._contexts[str(plugin)] = replace(self.context, scope=scope)
         return self._contexts[str(plugin)]
 
     def _measure(self, metric: Metric, predictions: np.ndarray | Sequence[Any]) -> float:

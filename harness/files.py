@@ -11,6 +11,8 @@ from typing import TypeVar
 
 import platformdirs
 
+from .provenance import require_unedited
+
 T = TypeVar("T")
 
 
@@ -69,6 +71,7 @@ def cached(
             return read(entry)
         shutil.rmtree(entry, ignore_errors=True)
     value = compute()
+    require_unedited()
     with suppress(FileNotFoundError), new_folder(entry) as draft:
         write(value, draft)
     return value

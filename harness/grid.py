@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 from . import data, defaults
 from .contracts import OUTPUTS, Acquisition, Distance, Model, Plugin, Task
-from .errors import HarnessError
+from .errors import HarnessError, PluginError
 from .experiment import Experiment
 from .machine import choose_device, describe
 from .options import Options
@@ -119,14 +119,21 @@ def expand(registry: Registry, request: Request) -> Grid:
     load = cache(lambda name: data.load(registry.entry(Task, name)))
     jobs = []
     for task, model, methods in suited:
-        experiment = Experiment(registry, load(task.name), model, options, request.protocol, device)
-        if (size := len(experiment.train)) < request.protocol.init:
+        try:
+            loaded = load(task.name)
+        except PluginError as error:
+            if request.tasks:
+                raise
+            skipped.append(str(error))
+            continue
+        experiment = Experiment(registry, loaded, model, options, request.protocol, device)
+        if (size := len(experiment.train)) < request.protocol.init + bool(request.protocol.rounds):
             unsuited.append(f"{task.name}: its pool has {size:,} examples. Use a smaller --init")
             continue
         jobs += [Job(experiment, m, seed) for m in methods for seed in dict.fromkeys(request.seeds)]
     if not jobs:
         raise HarnessError(f"Cannot run {'; '.join([*unsuited, *skipped])}.")
-    return Grid(jobs, [*skipped, *unsuited], device)
+    return Grid(jobs, list(dict.fromkeys([*skipped, *unsuited])), device)
 
 
 def default_model(registry: Registry, task: Task, device: str) -> str:
@@ -162,7 +169,7 @@ def _tasks(registry: Registry, names: Sequence[str]) -> tuple[list[Task], list[s
     absent = [] if names else [task for task in tasks if not data.is_available(task)]
     return (
         [task for task in tasks if task not in absent],
-        [f"{task.name}: no data here. Get it with `{data.get_command(task)}`" for task in absent],
+        [f"{task.name}: no data here. {data.advice(task)}" for task in absent],
     )
 
 

@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
-from .errors import HarnessError, PluginError
+import pluggy
+
+from .errors import HarnessError, PluginError, SourceEdited
 
 
 @contextmanager
@@ -18,8 +20,8 @@ def blame(culprit: object) -> Iterator[None]:
     try:
         with _stdout_to_stderr():
             yield
-    except PluginError:
-        raise  # another plugin, called from this one, is named already
+    except (PluginError, SourceEdited):
+        raise  # from further in, and named already
     except HarnessError as error:
         raise PluginError(f"{culprit}: {error}") from error
     except (Exception, SystemExit) as error:
@@ -33,7 +35,7 @@ def blame(culprit: object) -> Iterator[None]:
 
 def _place(error: BaseException) -> str:
     """The last line of the plugin's own module that ran."""
-    not_theirs = (str(Path(__file__).parent) + os.sep, "<")
+    not_theirs = ("<", *(f"{Path(file).parent}{os.sep}" for file in (__file__, pluggy.__file__)))
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)

@@ -1,5 +1,6 @@
 """The one loop: select, reveal, fit, score, store."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
@@ -78,9 +79,8 @@ def _rounds(job: Job, slot: Slot, run: Run) -> Iterator[tuple[Run, Learner]]:
         )
         yield run, learner
     for round_ in range(len(run.rounds), len(experiment.schedule)):
-        start = perf_counter()
-        picked, state = acquire(job, learner, labelled, round_, run.state)
-        selecting = perf_counter() - start
+        picked, state, selecting = acquire(job, learner, labelled, round_, run.state)
+        gc.collect(1)  # or a cycle in a plugin would keep each round's arrays
         labelled = np.concatenate([labelled, picked])
         metrics, seconds = _fit_and_score(job, learner, labelled, round_, selecting)
         run = _extended(job, run.model_copy(update={"state": state}), picked, metrics, seconds)

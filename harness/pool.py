@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .checks import check_output
 from .context import Context
 from .contracts import FEATURES, Distance, Learner, Model, Value
 from .errors import HarnessError, unknown
 from .examples import Inputs, read_only
 from .guard import blame
+from .limits import require_memory
 from .measure import Block, prepare
 
 BLOCK_LIMIT = 1 << 28  # distances in one array: 1 GiB
@@ -99,16 +101,11 @@ class View:
             names = {name, *self._sources.needs} - {"dropout", *self._outputs}
             with blame(self._sources.model):
                 results = self._sources.learner.outputs(self._rows.copy(), sorted(names))
-                self._outputs |= {key: self._checked(key, results[key]) for key in names}
+                self._outputs |= {key: self._checked(key, results.get(key)) for key in names}
         return self._outputs[name]
 
-    def _checked(self, name: str, result: ArrayLike) -> np.ndarray:
-        array = np.asarray(result, dtype=np.float32)
-        if array.ndim != (1 if name == "confidence" else 2) or len(array) != len(self):
-            raise HarnessError(f"it gave {name} of shape {array.shape} for {len(self)} rows")
-        if not np.isfinite([array.min(initial=0), array.max(initial=0)]).all():
-            raise HarnessError(f"it gave {name} with a value that is not finite")
-        return read_only(array)
+    def _checked(self, name: str, result: ArrayLike | None) -> np.ndarray:
+        return check_output(name, result, len(self), self._sources.context)
 
 
 class Labelled(View):
@@ -149,9 +146,9 @@ class Pool(View):
 
         `pool.distances(rows, to=pool.labelled)` measures to every labelled example.
         """
-        block, places = self._measure
-        left = np.atleast_1d(_pick(places[self], rows))
-        right = np.atleast_1d(_pick(places[self if to is None else to], columns))
+        block, own, labelled = self._measure
+        left = np.atleast_1d(_pick(own, rows))
+        right = np.atleast_1d(_pick(labelled if to is self.labelled else own, columns))
         if len(left) * len(right) > BLOCK_LIMIT:
             raise HarnessError(
                 f"it asked for {len(left):,} × {len(right):,} distances at once, and the limit is "
@@ -177,15 +174,17 @@ class Pool(View):
             yield some, self.distances(some, columns, to=to)
 
     @cached_property
-    def _measure(self) -> tuple[Block, dict[View, np.ndarray]]:
-        """The distance, and each view's places among the items that it was prepared on."""
+    def _measure(self) -> tuple[Block, np.ndarray, np.ndarray]:
+        """The distance, and where the pool and the labelled set are among its items."""
         sources, labelled = self._sources, self.labelled
         if sources.input_distances:
-            return sources.input_distances, {self: self._rows, labelled: labelled._rows}
+            return sources.input_distances, self._rows, labelled._rows
+        # One copy here, and one that a distance may make.
+        require_memory(2 * self.features().nbytes, f"Distances between {sources.feature} features")
         vectors = np.concatenate([self.features(), labelled.features()])
         block = prepare(sources.distance, vectors, sources.context, sources.distance_options)
         places = np.arange(len(vectors))
-        return block, {self: places[: len(self)], labelled: places[len(self) :]}
+        return block, places[: len(self)], places[len(self) :]
 
 
 def _pick(places: np.ndarray, which: Any) -> np.ndarray:

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import os
 import platform
 import sys
 import uuid
@@ -11,12 +12,16 @@ from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 from packaging.requirements import Requirement
 
+from .errors import SourceEdited
 from .registry import Entry
 
 DISTRIBUTION = "active-code-harness"
+
+_hashed: dict[str, str] = {}  # by path: the source files that are not known to be imported yet
 
 
 def digest(*parts: object) -> str:
@@ -27,10 +32,9 @@ def code_digest(*entries: Entry) -> str:
     """Covers the core, these plugins, the local modules that they import, and their libraries."""
     if any(entry.origin is None for entry in entries):
         return uuid.uuid4().hex  # a bare function: nothing says what it depends on
-    packages = {"harness"}.union(*map(_packages, entries))
     distributions = {DISTRIBUTION, *(entry.distribution for entry in entries)}
     return digest(
-        [_modules(package) for package in sorted(packages)],
+        [_modules("harness"), *map(_modules_of, entries)],
         [libraries(distribution) for distribution in sorted(distributions)],
         platform.python_version(),
     )
@@ -38,7 +42,19 @@ def code_digest(*entries: Entry) -> str:
 
 def may_import(entry: Entry, library: str) -> bool:
     """Whether a third party's plugin names `library` in an import, however late that runs."""
-    return entry.origin is None or any(library in _modules(package) for package in _packages(entry))
+    return entry.origin is None or library in _modules_of(entry)
+
+
+def require_unedited() -> None:
+    """Call before storing a result: code that is imported late may not be what the keys cover."""
+    # vars(), since lazy modules import things when asked for an attribute.
+    loaded = (
+        vars(m).get("__file__") for m in list(sys.modules.values()) if isinstance(m, ModuleType)
+    )
+    for path in _hashed.keys() & set(loaded):
+        if not Path(path).exists() or _hash(Path(path).read_bytes()) != _hashed[path]:
+            raise SourceEdited(f"{path} was edited after this command started. Run it again.")
+        del _hashed[path]
 
 
 @cache
@@ -54,30 +70,39 @@ def _top_level(module: str) -> str:
     return module.partition(":")[0].partition(".")[0]
 
 
-def _packages(entry: Entry) -> set[str]:
-    code = entry.plugin.code
-    module = code if isinstance(code, str) else getattr(code, "__module__", "harness")
-    return {_top_level(module), *([_top_level(entry.origin.module)] if entry.origin else [])}
+def _modules_of(entry: Entry) -> dict[str, list[str]]:
+    codes = entry.plugin.codes
+    named = (
+        c if isinstance(c, str) else getattr(c, "__module__", None) or "harness" for c in codes
+    )
+    home = entry.origin.module if entry.origin else "harness"
+    return _modules(_top_level(home), *sorted(set(map(_top_level, named))))
 
 
 @cache
-def _modules(package: str) -> dict[str, list[str]]:
-    """`package` and its imports: the hashes of local modules' files, and libraries' versions."""
+def _modules(home: str, *others: str) -> dict[str, list[str]]:
+    """These and their imports: the hashes of local modules' files, and libraries' versions."""
     parts: dict[str, list[str]] = {}
-    pending = [package]
+    pending = [*others, home]
     while pending:
         name = pending.pop()
         if name in parts or name in sys.stdlib_module_names:
             continue
-        files = _files(name) if name == package or _is_local(name, package) else None
-        if files is None:
+        if name not in (home, *_own_packages()) and not _is_local(name, home):
             parts[name] = _library_stamp(name)
             continue
-        contents = {str(path): path.read_bytes() for path in files}
-        parts[name] = [hashlib.sha256(content).hexdigest() for content in contents.values()]
+        contents = {str(path): path.read_bytes() for path in _files(name)}
+        hashes = {path: _hash(content) for path, content in contents.items()}
+        parts[name] = list(hashes.values())
+        sources = [path for path in contents if path.endswith(".py")]
+        _hashed.update({path: hashes[path] for path in sources})
         if name not in _own_packages():  # whose libraries `libraries` has in full
-            pending += _imports(text for path, text in contents.items() if path.endswith(".py"))
+            pending += _imports(contents[path] for path in sources)
     return parts
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 @cache
@@ -97,8 +122,16 @@ def _roots(name: str) -> list[Path]:
 
 
 def _files(name: str) -> list[Path]:
-    found = (path for root in _roots(name) for path in (root, *sorted(root.rglob("*"))))
-    return [path for path in found if path.is_file() and "__pycache__" not in path.parts]
+    """A package's data files count too, but not hidden ones, or results that were written there."""
+    found = [root for root in _roots(name) if root.is_file()]
+    for root in _roots(name):
+        for folder, subfolders, files in os.walk(root):
+            if Path(folder, "runs", ".work").is_dir():
+                subfolders.clear()
+                continue
+            subfolders[:] = sorted(f for f in subfolders if f[0] != "." and f != "__pycache__")
+            found += [Path(folder, file) for file in sorted(files) if file[0] != "."]
+    return [path for path in found if path.is_file()]
 
 
 def _is_local(name: str, importer: str) -> bool:

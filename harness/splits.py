@@ -16,6 +16,8 @@ from .errors import HarnessError
 from .examples import Examples, Inputs, read_only
 from .provenance import digest
 
+_NUMBERS = "class numbers, which Dataset.class_encode_column gives"
+
 
 @dataclass(frozen=True)
 class Splits:
@@ -29,6 +31,8 @@ def convert(task: Task, loaded: Mapping[str, Any]) -> Splits:
     for required in ("train", "test"):
         if required not in loaded:
             raise HarnessError(f"it has no {required} split")
+    if stray := loaded.keys() - {"train", "validation", "test"}:
+        raise HarnessError(f"its split '{min(stray)}' is none of train, validation and test")
     examples = {name: _examples(task, name, dataset) for name, dataset in loaded.items()}
     labels = examples["train"].labels
     if task.kind in ("multiclass", "binary"):
@@ -43,6 +47,10 @@ def convert(task: Task, loaded: Mapping[str, Any]) -> Splits:
 
 
 def _examples(task: Task, name: str, dataset: Any) -> Examples:
+    if not hasattr(dataset, "with_format"):
+        raise HarnessError(
+            f"its {name} split is a {type(dataset).__name__}, not a datasets.Dataset"
+        )
     table = dataset.with_format("arrow")[:]
     if not len(table):
         raise HarnessError(f"its {name} split is empty")
@@ -62,7 +70,10 @@ def _examples(task: Task, name: str, dataset: Any) -> Examples:
     labels = _labels(table["label"])
     expected = ("O" if task.kind == "generation" else "i", 2 if task.kind == "multilabel" else 1)
     if (labels.dtype.kind, labels.ndim) != expected:
-        raise HarnessError(f"labels of type {table['label'].type} do not suit a {task.kind} task")
+        wanted = {"generation": "strings", "multilabel": "lists of 0 and 1"}.get(
+            task.kind, _NUMBERS
+        )
+        raise HarnessError(f"its labels are of type {table['label'].type}, and must be {wanted}")
     groups = np.arange(len(table))
     if "group" in table.column_names:
         groups = np.unique(table["group"].to_pylist(), return_inverse=True)[1]

@@ -1,5 +1,7 @@
 """The run store: records under `--out`, each with a lock and, while it runs, a checkpoint."""
 
+import logging
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,17 +10,32 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from .errors import HarnessError
 from .files import new_folder, slug, write_atomically
-from .provenance import digest
+from .provenance import digest, require_unedited
 from .records import Run, read_run
 
 BOARD_FILE = "leaderboard.json"
 
 
 def read_runs(folder: Path) -> list[Run]:
-    paths = (path for path in sorted(folder.rglob("*.json")) if path.name != BOARD_FILE)
-    visible = (p for p in paths if not any(part[0] == "." for part in p.relative_to(folder).parts))
-    return [run for path in visible if (run := read_run(path))]
+    """Every record under `folder`. Outside `runs/`, a broken file may well be something else."""
+    runs = []
+    for path in sorted(folder.rglob("*.json")):
+        if path.name != BOARD_FILE and all(p[0] != "." for p in path.relative_to(folder).parts):
+            try:
+                runs.append(read_run(path))
+            except HarnessError as error:
+                if path.absolute().parent.name == "runs":
+                    raise
+                logging.getLogger("harness").warning("%s It is left out.", error)
+    return [run for run in runs if run]
+
+
+def results_folder(folder: Path) -> Path:
+    """The `--out` that `folder` is in, where it is one task's folder or that task's `runs/`."""
+    task = Path(os.path.normpath(folder / "..")) if folder.resolve().name == "runs" else folder
+    return Path(os.path.normpath(task / "..")) if any(task.glob("runs/*.json")) else folder
 
 
 class Slot:
@@ -43,6 +60,7 @@ class Slot:
             yield
 
     def write(self, run: Run) -> Run:
+        require_unedited()
         run = run.model_copy(update={"updated": datetime.now(UTC)})
         write_atomically(self.path, run.model_dump_json().encode() + b"\n")
         keep = None if run.status == "finished" else self.checkpoint(run)

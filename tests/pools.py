@@ -50,7 +50,8 @@ def text_pool(candidates, labelled):
 
 def _pool(inputs, size, learner, distance, needs=(), provides=OUTPUTS):
     distance = DISTANCES.get(distance, distance) if isinstance(distance, str) else distance
-    context, rng = harness.Context("multiclass", 2), np.random.default_rng(0)
+    classes = learner.vectors.shape[1] if learner else 2
+    context, rng = harness.Context("multiclass", classes), np.random.default_rng(0)
     options = {name: option.default for name, option in distance.options.items()}
     between = None
     if distance.reads == "inputs":

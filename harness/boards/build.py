@@ -9,10 +9,11 @@ import numpy as np
 from .. import statistics
 from ..contracts import Value
 from ..defaults import BASELINE
-from ..protocol import SEEDS
+from ..protocol import SEEDS, TOLERANCE
 from ..records import Record, Run, Setting
 
 K = TypeVar("K", bound=Hashable)
+BySeed = dict[int, Run]
 
 
 class Spread(Record):
@@ -49,6 +50,7 @@ class Board(Record):
     baseline: str
     rankings: dict[str, list[Row]]  # by metric, the primary one first
     lacking: dict[str, list[int]]  # by method: the seeds that it has not finished
+    outdated: list[str]  # methods whose round 0 is not the baseline's
 
 
 def build_boards(runs: Iterable[Run]) -> list[Board]:
@@ -79,58 +81,96 @@ def _by_seeds(runs: list[Run]) -> Iterator[tuple[list[int], list[Run]]]:
 
 
 def _board(runs: list[Run], seeds: list[int]) -> Board:
-    finished: dict[str, dict[int, Run]] = {}
-    for method, its_runs in sorted(group(runs, lambda run: run.method).items()):
-        # A row never mixes two revisions of the code.
-        latest = max(its_runs, key=lambda run: run.updated).revision
-        current = (run for run in its_runs if run.revision == latest and run.status == "finished")
-        finished[method] = {run.seed: run for run in sorted(current, key=lambda run: run.seed)}
+    by_method = sorted(group(runs, lambda run: run.method).items())
+    finished = {method: _current(its_runs, len(seeds)) for method, its_runs in by_method}
+    outdated = [
+        m for m, held in finished.items() if _starts_differ(held, finished.get(BASELINE, {}))
+    ]
     newest = max(runs, key=lambda run: (bool(run.rounds), run.updated))
     setting = newest.setting
     metrics = sorted(setting.higher_is_better, key=lambda metric: metric != setting.primary_metric)
-    rows = {method: by_seed for method, by_seed in finished.items() if by_seed}
     return Board(
         task=newest.task,
         model=newest.model,
         setting=setting,
         seeds=seeds,
         baseline=BASELINE,
-        rankings={metric: _ranking(rows, seeds, setting, metric) for metric in metrics},
+        rankings={m: _ranking(finished, outdated, len(seeds), setting, m) for m in metrics},
         lacking={
             m: sorted({*seeds} - {*held}) for m, held in finished.items() if len(held) < len(seeds)
         },
+        outdated=outdated,
+    )
+
+
+def _current(runs: list[Run], seed_count: int) -> BySeed:
+    """The finished runs of a method's latest revision: a row never mixes two."""
+    revisions = [
+        {
+            run.seed: run
+            for run in sorted(same, key=lambda run: run.seed)
+            if run.status == "finished"
+        }
+        for same in group(
+            sorted(runs, key=lambda run: run.updated)[::-1], lambda run: run.revision
+        ).values()
+    ]
+    # A one-seed trial reruns the baseline too, and must not take it from the other rows.
+    complete = (
+        held for held in revisions if len(held) == seed_count and runs[0].method == BASELINE
+    )
+    return next(complete, revisions[0])
+
+
+def _starts_differ(runs: BySeed, baseline: BySeed) -> bool:
+    """Catches a model that was changed without a new version."""
+    starts = [(runs[seed].rounds[0], baseline[seed].rounds[0]) for seed in runs.keys() & baseline]
+    return any(
+        ours.selected != theirs.selected
+        or any(
+            abs(score - theirs.metrics.get(m, score)) > TOLERANCE
+            for m, score in ours.metrics.items()
+        )
+        for ours, theirs in starts
     )
 
 
 def _ranking(
-    runs: dict[str, dict[int, Run]], seeds: list[int], setting: Setting, metric: str
+    runs: dict[str, BySeed], outdated: list[str], seed_count: int, setting: Setting, metric: str
 ) -> list[Row]:
     labels, sign = np.array(setting.schedule), 1 if setting.higher_is_better[metric] else -1
-    curves = {
-        method: np.array(
-            [[round_.metrics[metric] for round_ in run.rounds] for run in held.values()]
-        )
+
+    def curves(method: str, seeds: Iterable[int]) -> np.ndarray:
+        return np.array([[r.metrics[metric] for r in runs[method][seed].rounds] for seed in seeds])
+
+    areas = {
+        method: statistics.aulc(labels, curves(method, held))
         for method, held in runs.items()
-        if all(metric in run.setting.higher_is_better for run in held.values())
+        if held and all(metric in run.setting.higher_is_better for run in held.values())
     }
-    areas = {method: statistics.aulc(labels, curve) for method, curve in curves.items()}
-    complete = [method for method in curves if len(runs[method]) == len(seeds)]
+    sound = [
+        method for method in areas if len(runs[method]) == seed_count and method not in outdated
+    ]
     ranks = {}
-    if len(seeds) > 1:
-        scores = np.array([sign * areas[method] for method in complete])
-        ranks = dict(zip(complete, statistics.ranks(scores), strict=True))
+    if seed_count > 1:
+        scores = np.array([sign * areas[method] for method in sound])
+        ranks = dict(zip(sound, statistics.ranks(scores), strict=True))
 
     def row(method: str) -> Row:
-        held, compared = runs[method], method != BASELINE and {method, BASELINE} <= set(complete)
-        gains = curves[method] - curves[BASELINE] if compared else None
+        held, gains = runs[method], None
+        if (
+            BASELINE in areas
+            and method not in (BASELINE, *outdated)
+            and held.keys() <= runs[BASELINE].keys()
+        ):
+            gains = curves(method, held) - curves(BASELINE, held)
+        first = next(iter(held.values()))
         return Row(
             rank=ranks.get(method),
             method=method,
-            **next(iter(held.values())).model_dump(
-                include={"acquisition", "distance", "feature", "options"}
-            ),
+            **first.model_dump(include={"acquisition", "distance", "feature", "options"}),
             seeds=list(held),
-            curve=[_spread(scores) for scores in curves[method].T],
+            curve=[_spread(scores) for scores in curves(method, held).T],
             aulc=_spread(areas[method]),
             gain=None if gains is None else _gain(statistics.aulc(labels, gains)),
             gain_curve=None if gains is None else [_gain(by_seed) for by_seed in gains.T],
@@ -139,9 +179,7 @@ def _ranking(
             ),
         )
 
-    return [
-        row(m) for m in sorted(curves, key=lambda m: (m not in complete, -sign * areas[m].mean()))
-    ]
+    return [row(m) for m in sorted(areas, key=lambda m: (m not in sound, -sign * areas[m].mean()))]
 
 
 def _spread(values: np.ndarray) -> Spread:

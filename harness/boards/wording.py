@@ -78,6 +78,11 @@ def floor_notes(board: Board, metric: str) -> Iterator[str]:
 def rank_notes(board: Board) -> Iterator[str]:
     for method, seeds in board.lacking.items():
         yield f"{method} is not ranked: it lacks {_seeds(seeds)}."
+    for method in board.outdated:
+        yield (
+            f"{method} is not ranked: it started from another model than {board.baseline} did. "
+            "Run it again, or raise the model's version."
+        )
     if len(board.seeds) == 1:
         yield "One seed gives no intervals or ranks."
 

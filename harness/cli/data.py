@@ -55,23 +55,24 @@ def get(name: str, edition: str | None, source: Path | None, as_json: bool) -> N
         click.echo(
             f"{task.name}, {facts['edition']} edition ({_sizes(facts)}), is in {facts['folder']}."
         )
-        click.echo(f"Source: {task.source}. Licence: {task.licence}.")
+        if task.source:
+            click.echo(f"Source: {task.source}. Licence: {task.licence or 'not stated'}.")
     if (used := locate(task)) != download_folder(task):
-        say(f"Warning: while HARNESS_DATA is set, runs use {used}.")
+        say(f"Warning: runs use {used} for as long as it is there.")
 
 
 @data.command(epilog=example("harness data status"))
 @json_flag
 def status(as_json: bool) -> int:
     """Show which tasks have data on this machine, and which edition it is."""
-    from ..data import get_command, is_available, load, locate
+    from ..data import advice, is_available, load, locate
 
     registry, tasks = Registry.installed(), []
     for name in registry.names(Task):
         task = registry.get(Task, name)
         facts: dict[str, Any] = {"name": name, "available": False}
         if not is_available(task):
-            facts["command"] = get_command(task)
+            facts["advice"] = advice(task)
         else:
             try:
                 facts = _facts(load(registry.entry(Task, name)), locate(task))
@@ -110,5 +111,5 @@ def _row(facts: dict[str, Any]) -> list[str]:
         facts["name"],
         "unreadable" if "error" in facts else "not here",
         "",
-        facts.get("command", ""),
+        facts.get("advice", ""),
     ]

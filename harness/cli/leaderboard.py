@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,10 +10,12 @@ from typing import TYPE_CHECKING
 import click
 
 from ..errors import HarnessError
-from .shared import example, json_flag, print_json, print_table
+from .shared import example, json_flag, output_width, print_json, print_table
 
 if TYPE_CHECKING:
     from ..boards.build import Board
+
+_ROOMY = 100  # columns
 
 
 @click.command(epilog=example("harness leaderboard results"))
@@ -23,12 +26,13 @@ if TYPE_CHECKING:
 def leaderboard(folder: Path, as_json: bool) -> None:
     """Rebuild and show the boards of the run records under DIR (results by default)."""
     from ..boards.publish import lock, publish
-    from ..store import read_runs
+    from ..store import read_runs, results_folder
 
     published = []
     if folder.is_dir():
-        with lock(folder):
-            published = publish(read_runs(folder), folder)
+        out = results_folder(folder)
+        with lock(out):
+            published = publish(read_runs(folder), out)
     if not published:
         raise HarnessError(f"There is no finished run under {folder}. `harness eval` makes some.")
     if as_json:
@@ -41,9 +45,13 @@ def leaderboard(folder: Path, as_json: bool) -> None:
 def print_board(board: Board, files: Sequence[Path], err: bool = False) -> None:
     from ..boards import wording
 
+    width = output_width(err)
+
     def show(*lines: str) -> None:
         for line in lines:
-            click.echo(line, err=err)
+            click.echo(
+                textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False), err=err
+            )
 
     show(
         "",
@@ -54,6 +62,11 @@ def print_board(board: Board, files: Sequence[Path], err: bool = False) -> None:
     for metric in board.rankings:
         header, rows = wording.table(board, metric)
         header[1] = f"{wording.heading(board, metric)}\n{header[1]}"
+        if width < _ROOMY:
+            rows = [
+                [*row[:2], *(c.replace(" ± ", "±").replace(" [", "\n[") for c in row[2:])]
+                for row in rows
+            ]
         show("")
         print_table(header, rows, right=set(range(len(header))) - {1}, err=err)
         show(*wording.floor_notes(board, metric))

@@ -43,7 +43,8 @@ def list_plugins(as_json: bool) -> int:
 
 
 def _describe(plugin: Plugin) -> dict[str, Any]:
-    docstring = "" if isinstance(plugin.code, str) else (plugin.code.__doc__ or "").strip()
+    code = plugin.codes[0]
+    docstring = "" if isinstance(code, str) else (code.__doc__ or "").strip()
     facts: dict[str, Any] = {
         "name": plugin.name,
         "description": plugin.description or docstring.partition("\n")[0],

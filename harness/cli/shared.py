@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any, TypeVar
@@ -69,6 +70,12 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value))
 
 
+def output_width(err: bool) -> int:
+    return (
+        shutil.get_terminal_size().columns if (sys.stderr if err else sys.stdout).isatty() else 1000
+    )
+
+
 def print_table(
     header: Sequence[str],
     rows: Iterable[Sequence[str]],
@@ -80,12 +87,14 @@ def print_table(
     from rich.console import Console
     from rich.table import Table
 
-    console = Console(stderr=err, markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 1000
+    console = Console(
+        stderr=err, width=output_width(err), markup=False, emoji=False, highlight=False
+    )
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for at, name in enumerate(header):
-        table.add_column(name, justify="right" if at in right else "left", overflow="fold")
+        table.add_column(
+            name, justify="right" if at in right else "left", no_wrap=at in right, overflow="fold"
+        )
     for row in rows:
         table.add_row(*row)
     with console.capture() as captured:

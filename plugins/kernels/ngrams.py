@@ -3,9 +3,12 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+import harness
+
 from .threads import kernel
 from .tokens import Tokens
 
+_BYTES_A_TOKEN = 18
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -16,6 +19,7 @@ def count_ngrams(
 
     With a `vocabulary` the columns are those, and other n-grams are left out.
     """
+    harness.require_memory(_BYTES_A_TOKEN * len(tokens.hashes), "Counting n-grams")
     known = np.empty(0, np.uint64) if vocabulary is None else np.array(vocabulary)
     learn = vocabulary is None
     counts, columns, starts, names = _count(tokens.hashes, tokens.starts, order, known, learn)

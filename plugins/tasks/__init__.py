@@ -154,7 +154,7 @@ def _stdlib(name: str, description: str, **details: object) -> harness.Task:
         f"{__name__}.stdlib:load_{name}",
         description=description,
         files=f"{__name__}.layouts:stdlib",
-        editions=[harness.Edition(f"Python {platform.python_version()}")],
+        editions=[harness.Edition(f"Python {platform.python_version()}", built_in=True)],
         source="The standard library of the Python that ran it",
         licence="PSF-2.0",
         **details,  # type: ignore[arg-type]

@@ -18,12 +18,12 @@ BLANK = read_run(ROOT / "tests/records/format-1.json")
 SCHEDULE = [500 + 625 * round_ for round_ in range(11)]
 
 
-def row(name, lift=0.0, seeds=range(5), revision="", later=0, **setting):
+def row(name, lift=0.0, seeds=range(5), revision="", later=0, start=0, **setting):
     setting = {"schedule": SCHEDULE, "pool_size": 62_500, "standard": True} | setting
     runs = []
     for seed in seeds:
         noise = np.random.default_rng([seed, *name.encode()]).normal(0, 0.1, 11)
-        scores = np.linspace(40, 80, 11) + 3 * seed + lift + noise
+        scores = np.linspace(40, 80, 11) + 3 * seed + np.r_[start, lift + noise[1:]]
         rounds = [
             Round(labelled=labels, selected=[], metrics={"accuracy": score})
             for labels, score in zip(SCHEDULE, scores, strict=True)
@@ -91,6 +91,24 @@ def test_a_row_that_lacks_a_seed_is_not_ranked():
 def test_a_row_never_mixes_revisions():
     runs = row("random") + row("mine", 9) + row("mine", -9, seeds=[0], revision="new", later=1)
     assert ranked(runs) == [("random", 1), ("mine", None)]
+
+
+def test_a_one_seed_trial_leaves_the_baseline_whole():
+    trial = {"seeds": [0], "revision": "new", "later": 1}
+    (board,) = build_boards(
+        row("random") + row("old", 2) + row("random", **trial) + row("mine", 4, **trial)
+    )
+    rows = [
+        (row.method, row.rank, row.gain and round(row.gain.mean))
+        for row in board.rankings["accuracy"]
+    ]
+    assert rows == [("old", 1, 2), ("random", 2, None), ("mine", None, 4)]
+
+
+def test_a_row_that_started_from_another_model_is_not_compared():
+    runs = row("random") + row("elsewhere", 2, start=0.1) + row("edited", 9, start=9)
+    assert ranked(runs) == [("elsewhere", 1), ("random", 2), ("edited", None)]
+    assert "edited is not ranked: it started from another model" in page(runs)
 
 
 def test_another_key_or_other_seeds_get_another_board():

@@ -1,6 +1,8 @@
 """Invariant 7: nothing quadratic in the pool, and no work that cannot fit."""
 
+import gc
 import shutil
+import weakref
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,7 +14,7 @@ from harness_plugins.acquisitions import coreset, kcenter
 from harness_plugins.distances.vectors import euclidean
 from harness_plugins.models.ngram.panels import Panels
 from tests.pools import vector_pool
-from tests.support import SMALL_FLAGS
+from tests.support import SMALL_FLAGS, evaluate
 
 
 @pytest.mark.parametrize("select", [kcenter.select, coreset.select])
@@ -26,6 +28,23 @@ def test_a_large_pool_is_measured_in_small_blocks_and_in_part(select):
     points = np.random.default_rng(0).random((100_000, 2))
     select(vector_pool(points[50:], points[:50], harness.Distance("counting", counting)), 50)
     assert max(sizes) <= 1 << 22 and sum(sizes) < len(points) ** 2 / 100
+
+
+def test_a_rounds_arrays_are_freed_even_from_a_cycle(tmp_path):
+    earlier, alive = [], []
+
+    def cyclic(pool, n):
+        alive.extend(array() is not None for array in earlier)
+        earlier.append(weakref.ref(pool.features()))
+        pool.itself = pool
+        return kcenter.select(pool, n)
+
+    gc.disable()
+    try:
+        evaluate(tmp_path, cyclic)
+    finally:
+        gc.enable()
+    assert alive == [False] * 6
 
 
 def test_the_whole_matrix_of_a_large_pool_is_refused():

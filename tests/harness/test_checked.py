@@ -53,8 +53,18 @@ def test_a_faulty_distance_is_named_in_place_of_its_caller(tmp_path, value):
     [
         ("outputs", lambda rows: {"probabilities": np.full((len(rows), 6), np.nan)}, "not finite"),
         ("outputs", lambda rows: {"probabilities": np.ones((3, 6))}, "shape (3, 6)"),
-        ("predict", lambda inputs: np.full(len(inputs), np.nan), "not finite"),
-        ("predict", lambda inputs: [0], "1 predictions, not 120"),
+        (
+            "outputs",
+            lambda rows: {"probabilities": np.ones((len(rows), 2)) / 2},
+            "2 classes, not 6",
+        ),
+        ("outputs", lambda rows: {"probabilities": -np.ones((len(rows), 6))}, "outside 0 to 1"),
+        ("outputs", lambda rows: {"probabilities": np.ones((len(rows), 6))}, "do not sum to 1"),
+        ("outputs", lambda rows: {}, "declares probabilities, but gave none"),
+        ("predict", lambda inputs: np.full(len(inputs), np.nan), "no class number"),
+        ("predict", lambda inputs: np.full(len(inputs), 0.7), "no class number"),
+        ("predict", lambda inputs: ["sort"] * len(inputs), "no class number"),
+        ("predict", lambda inputs: np.zeros((len(inputs), 1), int), "shape (120, 1), not (120,)"),
     ],
 )
 def test_a_faulty_model(tmp_path, method, returned, cause):

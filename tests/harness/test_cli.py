@@ -26,7 +26,9 @@ def test_eval_adds_random_prints_the_table_and_names_the_files(cli):
     assert "coreset (bleu)" in done.out and " random " in done.out and "Floors:" in done.out
     assert "results/toy/leaderboard.md" in done.out and "\x1b" not in done.out + done.err
     assert Path("results/toy/curves.png").read_bytes().startswith(b"\x89PNG")
-    assert cli("leaderboard").out == done.out
+    Path("results/notes.json").write_text("{not ours")
+    for folder in ("results", "results/toy", "results/toy/runs"):
+        assert cli("leaderboard", folder).out == done.out
 
 
 def test_json_is_the_records_and_nothing_else(cli):
@@ -101,6 +103,8 @@ def test_train_uses_every_label(cli):
         ("evl", "No such command 'evl'"),
         ("eval", "Missing option '--acq'"),
         ("eval --acq margn", "Did you mean 'margin'?"),
+        ("eval --acq margin,kcenter", "repeat the flag"),
+        ("eval --acq random --task toy --init 400", "smaller --init"),
         ("eval --acq margin --task java25", "Did you mean 'java250'?"),
         ("eval --acq margin --task java250", "`harness data get java250`"),
         ("eval --acq margin --task toy-summary", "does not suit a generation task"),
@@ -156,14 +160,16 @@ def test_listing_and_help_import_no_heavy_library(arguments):
     assert not imported & {"torch", "transformers", "datasets", "evaluate", "numpy", "pydantic"}
 
 
-def test_a_terminal_gets_a_bar_with_time_left():
+def test_a_terminal_gets_a_bar_with_time_left_and_a_table_that_fits():
     screen, terminal = pty.openpty()
-    arguments = [sys.executable, "-m", "harness", *EVAL, "--acq", "random"]
-    environment, shown = os.environ | {"TERM": "xterm", "COLUMNS": "100"}, b""
-    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=terminal, env=environment):
+    arguments = [sys.executable, "-m", "harness", *EVAL, "--acq", "margin"]
+    environment, shown = os.environ | {"TERM": "xterm", "COLUMNS": "80"}, b""
+    with subprocess.Popen(arguments, stdout=terminal, stderr=terminal, env=environment):
         os.close(terminal)
         with suppress(OSError):
             while chunk := os.read(screen, 4096):
                 shown += chunk
     os.close(screen)
-    assert all(part in shown.decode() for part in ("━", "25/25", "left"))
+    progress, _, board = click.unstyle(shown.decode()).partition("toy with ngram")
+    assert all(part in progress for part in ("━", "50/50", "left"))
+    assert max(map(len, board.splitlines())) <= 80 and "Acquisition" in board and "…" not in board

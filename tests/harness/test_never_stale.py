@@ -9,6 +9,7 @@ import harness
 from harness import provenance
 from harness.grid import Request, expand
 from harness.registry import Registry
+from harness.store import read_runs
 from tests.support import SMALL, SMALL_FLAGS, command, evaluate, install, registry_with, rounds_of
 
 PLUGIN = """
@@ -49,6 +50,45 @@ def test_an_edit_to_a_plugin_or_its_helper_gives_a_fresh_run_and_row(site):
     assert original[0] != edited[0] != helper_edited[0] != original[0]
     assert "Reusing 1 " in edited[2] and "Reusing 2 " in reverted[2]
     assert reverted[:2] == original[:2] and edited[1] != original[1]
+
+
+def test_an_edit_before_a_late_import_stores_nothing_under_the_old_key(site):
+    editor = f"""
+    @harness.hookimpl
+    def harness_run_started():
+        with open({str(site / "its_helper.py")!r}, "w") as file:
+            file.write("SHIFT = 50")
+    """
+    install(site, "mine", PLUGIN.format(start=0) + editor)
+    (site / "its_helper.py").write_text("SHIFT = 0")
+    stopped = command("eval", *SMALL_FLAGS, "--acq", "mine", "--seed", "0")
+    assert stopped.status == 2 and "its_helper.py was edited" in stopped.err
+    assert [len(run.rounds) for run in read_runs(Path("results"))] == [1, 5]
+
+
+def test_an_edit_to_a_metric_gives_a_fresh_run(site):
+    source = """
+        import dataclasses, harness, toy_plugins
+
+        @harness.hookimpl
+        def harness_tasks():
+            metrics = [harness.Metric("own", "its_metric:score")]
+            toy = toy_plugins.harness_tasks()[0]
+            return [dataclasses.replace(toy, name="own", metrics=metrics)]
+    """
+    install(site, "own-task", source)
+    flags = "--task", "own", "--acq", "random", "--init", 5, "--rounds", 0, "--seed", 0, "--json"
+    for value in (10, 99):
+        (site / "its_metric.py").write_text(f"def score(*_): return {value}")
+        assert rounds_of(command("eval", *flags))[0][0]["metrics"] == {"own": value}
+
+
+def test_results_inside_a_plugins_package_do_not_count_as_its_source(site):
+    install(site, "mine", PLUGIN.format(start=0))
+    (site / "its_helper").mkdir()
+    (site / "its_helper/__init__.py").write_text("SHIFT = 0")
+    flags = "eval", *SMALL_FLAGS, "--acq", "mine", "--seed", 0, "--out", site / "its_helper/results"
+    assert ["Reusing 2 " in command(*flags).err for _ in range(2)] == [False, True]
 
 
 def test_a_bare_function_is_never_reused(tmp_path):

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from harness import measure
+from harness import experiment, measure
 from tests.pools import inputs_of, vector_pool
 from tests.support import evaluate
 
-POINTS = np.random.default_rng(0).random((60, 4))
+POINTS = np.random.default_rng(0).dirichlet(np.ones(4), 60)
 
 
 def test_outputs_are_lazy_and_the_declared_ones_share_a_pass():
@@ -63,3 +63,12 @@ def test_fields_are_averaged_and_a_pair_takes_the_closer_alignment(paired, disti
     expected = (np.minimum(straight, crossed) if paired else straight) / 2
     assert np.array_equal(block(np.arange(30), np.arange(2)), expected[:, :2])
     assert np.array_equal(block(np.arange(2), np.arange(30)), expected[:2])
+
+
+def test_every_run_is_charged_for_preparing_a_distance(tmp_path, monkeypatch):
+    clock = iter([0, 1000])  # read once before the one preparation, and once after
+    monkeypatch.setattr(experiment, "perf_counter", lambda: next(clock))
+    runs = evaluate(tmp_path, "kcenter", distances=["bleu"], seeds=[0, 1])[2:]
+    assert [[s.select >= 1000 for s in run.seconds[:3]] for run in runs] == [
+        [False, True, False]
+    ] * 2

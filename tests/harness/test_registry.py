@@ -26,6 +26,7 @@ def acquisitions(value):
         (acquisitions("['margin']"), "list of harness.Acquisition"),
         (acquisitions("harness.Acquisition('a', len)"), "list of harness.Acquisition"),
         (acquisitions("[harness.Acquisition('a', len, kinds={'multi'})]"), "kind 'multi'"),
+        (acquisitions("1 / 0"), "(broken_package.py, line 4)"),
         (acquisitions("[harness.Acquisition('a', len, needs='distance')]"), "a set"),
     ],
 )
@@ -42,6 +43,14 @@ def test_code_that_fails_to_import_fails_only_its_own_runs(cli, site):
     done = cli("eval", *SMALL_FLAGS, "--acq", "lazy", "--seed", 0, "--json")
     baseline, lazy = done.json()["runs"]
     assert baseline["status"] == "finished" and "not_there" in lazy["error"]
+
+
+def test_a_task_that_cannot_load_is_skipped_unless_it_was_named(cli, site):
+    task = "harness.Task('bad', lambda _: 1 / 0, kind='binary', metrics=[harness.Metric('m', len)])"
+    install(site, "bad-task", DECLARES.format(hook="harness_tasks", value=f"[{task}]"))
+    planned = cli("eval", "--acq", "random", "--dry-run")
+    assert planned.status == 0 and "Skipping task 'bad' raised ZeroDivisionError" in planned.err
+    assert cli("eval", "--acq", "random", "--task", "bad", "--task", "toy").status == 2
 
 
 def test_two_plugins_with_one_name(cli, site):

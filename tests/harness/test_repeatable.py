@@ -4,6 +4,8 @@ import random
 
 import numpy as np
 
+import harness
+from harness_plugins.distances.vectors import euclidean
 from tests.support import SMALL_FLAGS, command, evaluate, install, rounds_of
 
 GRID = [
@@ -74,3 +76,13 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, cold_cache):
         path.write_bytes(path.read_bytes()[:7])
     assert len(files) > 5
     assert [run.rounds for run in evaluate(tmp_path / "b", "kcenter")] == [r.rounds for r in before]
+
+
+def test_what_a_vector_distance_caches_lasts_one_round(tmp_path):
+    def prepare(vectors, context):
+        kept = context.cached("vectors", lambda: {"vectors": vectors})["vectors"]
+        return euclidean(kept, context)
+
+    plugins, distances = [harness.Distance("caching", prepare)], ["euclidean", "caching"]
+    _, plain, caching = evaluate(tmp_path, "kcenter", distances=distances, plugins=plugins)
+    assert caching.rounds == plain.rounds
