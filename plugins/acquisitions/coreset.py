@@ -29,6 +29,8 @@ def select(pool: harness.Pool, n: int, outliers: float = 0.0) -> np.ndarray:
     if pool.distance_is_metric and not allowance:
         lowest = max(lowest, 0.4999 * radius)  # greedy is within a factor of two, less rounding
     points, gaps = points[gaps > lowest], gaps[gaps > lowest]
+    if not len(points):  # all are equally far, and too many to cover
+        return greedy.picks
 
     reach = measure_reach(pool, points, gaps, radius, _likely_centres(pool, greedy.picks, points))
     centres = _bisect(reach, lowest, radius, n, allowance, exact)

@@ -34,10 +34,14 @@ def _tensor(vectors: np.ndarray, context: harness.Context) -> torch.Tensor:
         return torch.as_tensor(vectors, dtype=torch.float32, device=context.device)
 
 
+def _squared_norms(points: torch.Tensor) -> torch.Tensor:
+    return torch.linalg.vector_norm(points, dim=1).square_()
+
+
 class _SquaredDistances:
     def __init__(self, points: torch.Tensor) -> None:
         self._points = points
-        self._norms = torch.linalg.vector_norm(points, dim=1).square_()
+        self._norms = _squared_norms(points)
 
     def __call__(self, rows: np.ndarray, columns: np.ndarray) -> torch.Tensor:
         left, left_norms = self._gather(rows)
@@ -46,8 +50,8 @@ class _SquaredDistances:
         close = torch.nonzero(squared.amin(dim=1) <= _TOO_CLOSE * left_norms)[:, 0]
         if len(close):
             left, right = left[close].double(), right.double()
-            scale = left.square().sum(dim=1, keepdim=True)
-            precise = (scale + right.square().sum(dim=1)).addmm_(left, right.T, alpha=-2)
+            scale = _squared_norms(left)[:, None]
+            precise = (scale + _squared_norms(right)).addmm_(left, right.T, alpha=-2)
             squared[close] = precise.masked_fill_(precise <= _SAME * scale, 0).float()
         return squared
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import LinearConstraint, milp
-from scipy.sparse import csr_array, eye_array, hstack
+from scipy.sparse import csr_array, eye_array, hstack, vstack
 
 import harness
 
@@ -13,6 +13,7 @@ from .threads import kernel
 # Limits of work, not of time, so that no machine's speed changes a pick.
 _MOST_MEASURED = 1 << 26
 _MOST_KEPT = 1 << 23
+_CENTRES_AT_ONCE = 512
 
 
 class Reach(NamedTuple):
@@ -28,22 +29,25 @@ def measure_reach(
     pool: harness.Pool, points: np.ndarray, gaps: np.ndarray, radius: float, centres: np.ndarray
 ) -> Reach:
     """Measures `centres`, from the first on, until a limit of work is met."""
-    centres, useful = (
-        centres[: max(1, _MOST_MEASURED // max(1, len(points)))],
-        np.minimum(gaps, radius),
-    )
-    distances, columns, counts = [], [], []
-    for _, block in pool.distance_blocks(centres, points):
-        rows, near = np.divmod(np.flatnonzero(block < useful), max(1, len(points)))
-        distances.append(block[rows, near])
-        columns.append(near.astype(np.int32))
-        counts.append(np.bincount(rows, minlength=len(block)))
-        if sum(map(len, columns)) > _MOST_KEPT:
+    centres, useful = centres[: max(1, _MOST_MEASURED // len(points))], np.minimum(gaps, radius)
+    strips: list[csr_array] = []
+    for first in range(0, len(centres), _CENTRES_AT_ONCE):
+        pieces, done = [], 0
+        for _, block in pool.distance_blocks(points, centres[first : first + _CENTRES_AT_ONCE]):
+            pieces.append(_entries_under(block, useful[done : done + len(block)]))
+            done += len(block)
+        strips.append(vstack(pieces, format="csr").T.tocsr())
+        if sum(strip.nnz for strip in strips) > _MOST_KEPT:
             break
-    starts = np.concatenate([[0], *counts]).cumsum().astype(np.int32)
-    shape = len(starts) - 1, len(points)
-    by_centre = csr_array((np.concatenate(distances), np.concatenate(columns), starts), shape)
-    return Reach(centres[: shape[0]], gaps, by_centre, by_centre.T.tocsr())
+    by_centre = vstack(strips, format="csr")
+    return Reach(centres[: by_centre.shape[0]], gaps, by_centre, by_centre.T.tocsr())
+
+
+def _entries_under(block: np.ndarray, limits: np.ndarray) -> csr_array:
+    """Each row's entries under its limit. A distance of 0 is kept as an entry."""
+    rows, columns = np.divmod(np.flatnonzero(block < limits[:, None]), block.shape[1])
+    starts = np.searchsorted(rows, np.arange(len(block) + 1)).astype(np.int32)
+    return csr_array((block[rows, columns], columns.astype(np.int32), starts), block.shape)
 
 
 def cover_exactly(reach: Reach, radius: float, most: int, allowance: int) -> np.ndarray | None:
