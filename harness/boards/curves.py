@@ -65,7 +65,7 @@ def _draw_curves(axes: Axes, board: Board, metric: str, styles: dict[str, Any]) 
         )
         low, high = axes.get_ylim()
         # A floor far from the curves would flatten them.
-        if abs(floors[name] - (low + high) / 2) < 1.2 * (high - low):
+        if abs(floors[name] - (low + high) / 2) < 0.9 * (high - low):
             axes.axhline(floors[name], color=_GREY, linestyle=":", linewidth=1)
             axes.annotate(
                 f"floor: {name}",

@@ -22,7 +22,9 @@ def harness_models() -> list[harness.Model]:
             provides=provides,
             pace=2e-5,
             options={
-                "c": harness.Option(3.0, "The SVM's cost of a margin error", minimum=1e-6),
+                "c": harness.Option(
+                    3.0, "The SVM's cost of an error; a tenth of it for pairs", minimum=1e-6
+                ),
                 "neighbours": harness.Option(
                     30, "Labelled summaries that vote on a new one", minimum=1, maximum=1000
                 ),

@@ -21,13 +21,14 @@ PAIR = WORDS
 
 _EPOCHS_BEFORE_CALIBRATION, _EPOCHS_AFTER = 2, 4
 _HELD_BACK_SHARE, _HELD_BACK_MOST = 0.2, 1000
+_PAIR_COST = 0.1  # of `c`: one function is in many pairs, and is easily memorised
 _DROPOUT = 0.1
 
 
 class Classifier(harness.Learner):
     def __init__(self, inputs: harness.Inputs, context: harness.Context, c: float) -> None:
         self._features = Features(PAIR if context.paired else SINGLE, inputs, context)
-        self._classes, self._c = context.classes, c
+        self._classes, self._c = context.classes, c * _PAIR_COST if context.paired else c
 
     def fit(self, rows: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
         """Calibrates on labelled examples that are held back at first, then goes on with all."""
