@@ -91,14 +91,21 @@ def _modules(home: str, *others: str) -> dict[str, list[str]]:
         if name not in (home, *_own_packages()) and not _is_local(name, home):
             parts[name] = _library_stamp(name)
             continue
-        contents = {str(path): path.read_bytes() for path in _files(name)}
-        hashes = {path: _hash(content) for path, content in contents.items()}
-        parts[name] = list(hashes.values())
-        sources = [path for path in contents if path.endswith(".py")]
-        _hashed.update({path: hashes[path] for path in sources})
-        if name not in _own_packages():  # whose libraries `libraries` has in full
-            pending += _imports(contents[path] for path in sources)
+        parts[name], imported = _scan(name)
+        pending += imported
     return parts
+
+
+@cache
+def _scan(name: str) -> tuple[list[str], list[str]]:
+    """The hashes of a local module's files, and the modules that they import."""
+    contents = {str(path): path.read_bytes() for path in _files(name)}
+    hashes = {path: _hash(content) for path, content in contents.items()}
+    sources = [path for path in contents if path.endswith(".py")]
+    _hashed.update({path: hashes[path] for path in sources})
+    if name in _own_packages():  # whose libraries `libraries` has in full
+        return list(hashes.values()), []
+    return list(hashes.values()), list(_imports(contents[path] for path in sources))
 
 
 def _hash(content: bytes) -> str:

@@ -105,21 +105,17 @@ def _board(runs: list[Run], seeds: list[int]) -> Board:
 
 def _current(runs: list[Run], seed_count: int) -> BySeed:
     """The finished runs of a method's latest revision: a row never mixes two."""
-    revisions = [
-        {
-            run.seed: run
-            for run in sorted(same, key=lambda run: run.seed)
-            if run.status == "finished"
-        }
-        for same in group(
-            sorted(runs, key=lambda run: run.updated)[::-1], lambda run: run.revision
-        ).values()
-    ]
-    # A one-seed trial reruns the baseline too, and must not take it from the other rows.
-    complete = (
-        held for held in revisions if len(held) == seed_count and runs[0].method == BASELINE
-    )
-    return next(complete, revisions[0])
+    newest_first = sorted(runs, key=lambda run: run.updated)[::-1]
+    revisions = [_finished(same) for same in group(newest_first, lambda run: run.revision).values()]
+    if runs[0].method == BASELINE:
+        # A one-seed trial reruns the baseline too, and must not take it from the other rows.
+        return next((held for held in revisions if len(held) == seed_count), revisions[0])
+    return revisions[0]
+
+
+def _finished(runs: list[Run]) -> BySeed:
+    in_order = sorted(runs, key=lambda run: run.seed)
+    return {run.seed: run for run in in_order if run.status == "finished"}
 
 
 def _starts_differ(runs: BySeed, baseline: BySeed) -> bool:

@@ -37,9 +37,8 @@ class _Warnings(logging.Handler):
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Exits with 1 if a run failed, 2 for a mistake, and 130 on Ctrl-C."""
-    gc.set_threshold(
-        100_000
-    )  # by default it sweeps the libraries' objects over and over as they load
+    # By default the collector sweeps the libraries' objects over and over as they load.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a table is not lost for want of a ± sign
     log = logging.getLogger("harness")

@@ -5,14 +5,13 @@ a clipped count is the size of an intersection. Frequent terms are intersected a
 rare ones through an inverted index. The four orders' counts share one 64-bit word.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import intrinsic
 
 from ..kernels.ngrams import count_ngrams
-from ..kernels.threads import THREADS, kernel
+from ..kernels.threads import kernel, map_in_parallel
 from ..kernels.tokens import Tokens
 
 ORDERS, FIELD_BITS = 4, 16
@@ -43,8 +42,7 @@ def build_index(tokens: Tokens) -> Index:
         counts, _ = count_ngrams(tokens, order + 1)
         return _terms(counts.data, counts.indices, counts.indptr, counts.shape[1])
 
-    with ThreadPoolExecutor(THREADS) as threads:
-        bits, rare, starts, terms = zip(*threads.map(terms_of, range(ORDERS)), strict=True)
+    bits, rare, starts, terms = zip(*map_in_parallel(terms_of, range(ORDERS)), strict=True)
     first_terms, first_entries = np.cumsum([0, *terms]), np.cumsum([0, *map(len, rare)])
     return Index(
         np.hstack(bits),

@@ -86,11 +86,8 @@ def cover_greedily(reach: Reach, radius: float, most: int, allowance: int) -> np
 def _within(
     distances: np.ndarray, columns: np.ndarray, starts: np.ndarray, radius: np.float32
 ) -> tuple[np.ndarray, np.ndarray]:
-    kept, kept_starts, count = (
-        np.empty(len(columns) + 1, np.uint32),
-        np.zeros(len(starts), np.int64),
-        0,
-    )
+    kept, count = np.empty(len(columns) + 1, np.uint32), 0
+    kept_starts = np.zeros(len(starts), np.int64)
     for row in range(len(starts) - 1):
         for entry in range(starts[row], starts[row + 1]):
             kept[count] = columns[entry]

@@ -4,7 +4,7 @@ Plain threads over GIL-free kernels compile in a fraction of the time of numba's
 and start no second OpenMP runtime beside torch's.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
@@ -16,6 +16,7 @@ import numba
 import numpy as np
 
 THREADS: int = numba.config.NUMBA_NUM_THREADS
+T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -38,5 +39,10 @@ def in_parallel(work: Callable[..., Any], count: int, *arguments: Any, grain: in
     if parts <= 1:
         return [work(0, count, *arguments)]
     spans = pairwise(np.linspace(0, count, parts + 1).astype(int).tolist())
-    with ThreadPoolExecutor(parts) as threads:
-        return list(threads.map(lambda span: work(*span, *arguments), spans))
+    return map_in_parallel(lambda span: work(*span, *arguments), spans)
+
+
+def map_in_parallel(work: Callable[..., T], *items: Iterable[Any]) -> list[T]:
+    """`map`, for a few jobs of uneven size."""
+    with ThreadPoolExecutor(THREADS) as threads:
+        return list(threads.map(work, *items))

@@ -49,11 +49,8 @@ def _descend(
         for example in visits:
             first, last, dual = starts[example], starts[example + 1], duals[number, example]
             gather(values, columns, first, last, panel, scores)
-            own, rate, moved = (
-                labels[example] - first_class,
-                np.float32(1) / curvature[example],
-                False,
-            )
+            own, rate = labels[example] - first_class, np.float32(1) / curvature[example]
+            moved = False
             for k in range(min(WIDTH, classes - first_class)):
                 sign = np.float32(1 if k == own else -1)
                 free = dual[k] + (sign - scores[k] - ridge * dual[k]) * rate

@@ -1,7 +1,6 @@
 """TF-IDF over several views of a snippet. An n-gram counts once, however often it occurs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy.sparse import csr_array, hstack
 
 from ...kernels.names import name_words
 from ...kernels.ngrams import count_ngrams
-from ...kernels.threads import THREADS
+from ...kernels.threads import map_in_parallel
 from ...kernels.tokens import Split, Tokens, tokenise
 from .sparse import normalise
 
@@ -94,8 +93,7 @@ def _count(
         its_tokens = tokens[view.tokenise]
         return count_ngrams(outline(its_tokens) if view.outlined else its_tokens, view.order, names)
 
-    with ThreadPoolExecutor(THREADS) as threads:
-        return list(threads.map(count, views, known))
+    return map_in_parallel(count, views, known)
 
 
 def _weigh(matrices: list[csr_array], vocabulary: Mapping[str, np.ndarray]) -> csr_array:
