@@ -3,7 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .contracts import Acquisition, Distance, Edition, Floor, Learner, Metric, Model, Option, Task
+from .contracts import (
+    Acquisition,
+    Cost,
+    Distance,
+    Edition,
+    Floor,
+    Learner,
+    Metric,
+    Model,
+    Option,
+    Task,
+)
 from .errors import HarnessError
 from .hooks import hookimpl
 
@@ -28,6 +39,7 @@ _LAZY = {
 __all__ = [
     "Acquisition",
     "Context",
+    "Cost",
     "Distance",
     "Edition",
     "Examples",

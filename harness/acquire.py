@@ -58,7 +58,7 @@ def _sources(job: Job, learner: Learner, round_: int) -> tuple[Sources, float]:
         context=replace(experiment.context),  # with nothing cached: the vectors change each round
         model=experiment.model,
         learner=learner,
-        needs=method.needs,
+        needs=method.needs(experiment.task.kind),
         feature=method.feature or method.acquisition.default_feature(experiment.task.kind),
         distance=distance,
         distance_options=experiment.options.of(distance),

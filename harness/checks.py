@@ -48,14 +48,15 @@ def check_output(name: str, result: Any, rows: int, context: Context) -> np.ndar
         raise HarnessError(f"it declares {name}, but gave none")
     array = np.asarray(result, dtype=np.float32)
     per_class = name in ("probabilities", "dropout")
-    if array.ndim != (1 if name == "confidence" else 2) or len(array) != rows:
+    per_sequence = name in ("confidence", "likelihood")
+    if array.ndim != (1 if per_sequence else 2) or len(array) != rows:
         raise HarnessError(f"it gave {name} of shape {array.shape} for {rows} rows")
     if per_class and array.shape[1] != context.classes:
         raise HarnessError(f"it gave {name} for {array.shape[1]} classes, not {context.classes}")
     least, most = array.min(initial=0), array.max(initial=0)
     if not np.isfinite([least, most]).all():
         raise HarnessError(f"it gave {name} with a value that is not finite")
-    if (per_class or name == "confidence") and not 0 <= least <= most <= 1 + _SUM_TOLERANCE:
+    if (per_class or per_sequence) and not 0 <= least <= most <= 1 + _SUM_TOLERANCE:
         raise HarnessError(f"it gave {name} outside 0 to 1")
     one_of_many = per_class and context.kind != "multilabel"
     if one_of_many and (abs(array.sum(axis=1) - 1) > _SUM_TOLERANCE).any():

@@ -20,6 +20,7 @@ class Context:
     paired: bool = False
     tokenised: bool = False
     device: str = "cpu"
+    language: str = ""
     scope: str | None = None  # covers the training inputs and the plugin's code and options
     _memory: dict[str, Arrays] = field(default_factory=dict, init=False, repr=False)
 

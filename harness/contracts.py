@@ -19,10 +19,11 @@ if TYPE_CHECKING:
 
 KINDS = ("multiclass", "binary", "multilabel", "generation")
 FEATURES = ("tokens", "embedding", "output")
-OUTPUTS = ("probabilities", "confidence", "dropout", *FEATURES)
+OUTPUTS = ("probabilities", "confidence", "likelihood", "dropout", *FEATURES)
 
 Code: TypeAlias = Callable[..., Any] | str  # a callable, or "module:attribute"
 Value: TypeAlias = bool | int | float | str
+Words: TypeAlias = Collection[str] | Mapping[str, Collection[str]]  # for all kinds, or by kind
 
 
 def resolve(code: Code) -> Callable[..., Any]:
@@ -35,6 +36,10 @@ def _check_words(what: str, words: Collection[str], known: Collection[str]) -> N
     for word in words:
         if word not in known:
             raise unknown(what, word, known)
+
+
+def _for_kind(words: Words, kind: str) -> Collection[str]:
+    return words.get(kind, ()) if isinstance(words, Mapping) else words
 
 
 @dataclass(frozen=True)
@@ -77,23 +82,45 @@ class Acquisition(Plugin):
     _: KW_ONLY
     kinds: Collection[str] = KINDS
     # Model outputs that it asks for; "feature" or "distance" makes it take that flag.
-    needs: Collection[str] = ()
+    needs: Words = ()
     # The feature that it gets when the user names none, for all kinds or by kind.
     feature: str | Mapping[str, str] = "embedding"
+    # `work(labelled, n, **options)`: roughly how many distances it measures for each candidate
+    # in a round, for a plan's estimate.
+    work: Callable[..., float] = field(default=lambda labelled, n, **_: labelled + n, repr=False)
 
     def __post_init__(self) -> None:
         _check_words("kind", self.kinds, KINDS)
-        _check_words("need", self.needs, (*OUTPUTS, "feature", "distance"))
+        if isinstance(self.needs, Mapping):
+            _check_words("kind", self.needs, KINDS)
+        for kind in self.kinds:
+            _check_words("need", self.needs_for(kind), (*OUTPUTS, "feature", "distance"))
         _check_words("feature", [self.default_feature(kind) for kind in self.kinds], FEATURES)
 
     @property
     def codes(self) -> list[Code]:
         return [self.select]
 
+    def needs_for(self, kind: str) -> Collection[str]:
+        return _for_kind(self.needs, kind)
+
+    def takes(self, flag: str) -> bool:
+        """Whether "feature" or "distance" is among its needs, on any kind of task."""
+        return any(flag in self.needs_for(kind) for kind in self.kinds)
+
     def default_feature(self, kind: str) -> str:
         if isinstance(self.feature, str):
             return self.feature
         return self.feature.get(kind, "embedding")
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What a slow distance would take on this machine."""
+
+    seconds_to_prepare: float
+    seconds_a_pair: float  # of snippets
+    memory: float = 0  # bytes
 
 
 @dataclass(frozen=True)
@@ -109,13 +136,25 @@ class Distance(Plugin):
     _: KW_ONLY
     reads: str = "vectors"
     metric: bool = False  # whether it obeys the triangle inequality
+    # `coordinates(vectors)`: points whose straight-line distances rank pairs as this distance
+    # does. With them, a cluster has a centroid; without, one of its members is its centre.
+    coordinates: Code | None = None
+    # `cost(snippets, context, **options)` returns a `Cost`. It is for a slow distance.
+    cost: Code | None = None
+    # `assets(context, **options)` returns a dict that names what it loads, such as a checkpoint
+    # and its revision. Records keep it, and a change to it gives fresh runs.
+    assets: Code | None = None
 
     def __post_init__(self) -> None:
         _check_words("thing to read", [self.reads], ("vectors", "inputs"))
+        if self.coordinates and self.reads != "vectors":
+            raise ValueError("only a distance that reads vectors has coordinates")
+        if self.cost and self.reads != "inputs":
+            raise ValueError("only a distance that reads inputs declares a cost")
 
     @property
     def codes(self) -> list[Code]:
-        return [self.prepare]
+        return [self.prepare, *filter(None, [self.coordinates, self.cost, self.assets])]
 
 
 @dataclass(frozen=True)
@@ -128,7 +167,7 @@ class Model(Plugin):
     _: KW_ONLY
     kinds: Collection[str] = KINDS
     inputs: Collection[str] | None = None  # the input fields that it can read; None is any
-    provides: Collection[str] | Mapping[str, Collection[str]] = ()  # for all kinds, or by kind
+    provides: Words = ()
     version: int = 1  # raise it when results change: it starts a new board
     pace: float = 0.0  # rough seconds an example a round, for a plan's estimate
 
@@ -142,7 +181,7 @@ class Model(Plugin):
         return [self.build]
 
     def provides_for(self, kind: str) -> Collection[str]:
-        return self.provides.get(kind, ()) if isinstance(self.provides, Mapping) else self.provides
+        return _for_kind(self.provides, kind)
 
 
 class Learner(ABC):
@@ -224,6 +263,7 @@ class Task(Plugin):
     inputs: Sequence[str] = ("code",)
     paired: bool = False  # two fields whose order means nothing
     tokenised: bool = False  # inputs are the task's own tokens, joined by spaces
+    language: str = ""  # of the code, in lower case: "java", "python", "cpp"
     floors: Sequence[Floor] = ()
     # The data's place: under HARNESS_DATA, or an absolute path. With none, `load` gets None.
     folder: str | None = None

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -15,7 +15,7 @@ import numpy as np
 from . import measure
 from .checks import check_predictions
 from .context import Context
-from .contracts import Distance, Learner, Metric, Model, Plugin, resolve
+from .contracts import Cost, Distance, Learner, Metric, Model, Plugin, resolve
 from .data import Data
 from .errors import HarnessError
 from .files import cached
@@ -48,9 +48,11 @@ class Experiment:
         self.train = data.splits.examples["train"].take(self.canonical)
         self.fingerprint = digest(self.train.fingerprint(), self.test.fingerprint())
         self.schedule = protocol.schedule(len(self.train))
+        task = self.task
         self.context = Context(
-            self.task.kind, data.splits.classes, self.task.paired, self.task.tokenised, device
+            task.kind, data.splits.classes, task.paired, task.tokenised, device, task.language
         )
+        self._assets: dict[str, dict[str, str]] = {}
         self._contexts: dict[str, Context] = {}
         self._input_distances: dict[str, tuple[measure.Block, float]] = {}
 
@@ -61,7 +63,32 @@ class Experiment:
             [(str(plugin), self.options.of(plugin)) for plugin in (self.task, *plugins)],
             code_digest(*(self.registry.entry(type(p), p.name) for p in (self.task, *plugins))),
             describe(self.device),
+            self.assets(*plugins),
         )
+
+    def assets(self, *plugins: Plugin) -> dict[str, str]:
+        """What `plugins` load from elsewhere, each fact under its plugin's name."""
+        for plugin in plugins:
+            if isinstance(plugin, Distance) and plugin.assets and str(plugin) not in self._assets:
+                with blame(plugin):
+                    facts = resolve(plugin.assets)(self.context, **self.options.of(plugin))
+                    named = {f"{plugin.name}.{key}": str(value) for key, value in facts.items()}
+                self._assets[str(plugin)] = named
+        return {k: v for plugin in plugins for k, v in self._assets.get(str(plugin), {}).items()}
+
+    def cost(self, distance: Distance) -> Cost | None:
+        """A slow distance's own estimate for these inputs. It is timed once, and kept."""
+
+        def compute() -> dict[str, Any]:
+            assert distance.cost
+            with blame(distance):
+                snippets, options = self.train.inputs.snippets, self.options.of(distance)
+                cost = asdict(resolve(distance.cost)(snippets, self.context, **options))
+                return {name: float(value) for name, value in cost.items()}
+
+        if not distance.cost:
+            return None
+        return Cost(**cached(f"costs/{self.revision(distance)}", compute, write_json, read_json))
 
     @cached_property
     def board_key(self) -> str:
@@ -140,8 +167,7 @@ class Experiment:
         if distance.name not in self._input_distances:
             inputs, options = self.train.inputs, self.options.of(distance)
             context, start = self._context_of(distance), perf_counter()
-            block = measure.prepare(distance, inputs.snippets, context, options)
-            between = measure.between_examples(block, inputs, self.task.paired)
+            between = measure.prepare_inputs(distance, inputs, context, options)
             self._input_distances[distance.name] = between, perf_counter() - start
         return self._input_distances[distance.name]
 

@@ -9,6 +9,7 @@ from . import data, defaults
 from .contracts import OUTPUTS, Acquisition, Distance, Model, Plugin, Task
 from .errors import HarnessError, PluginError
 from .experiment import Experiment
+from .limits import require_memory
 from .machine import choose_device, describe
 from .options import Options
 from .protocol import SEEDS, Protocol
@@ -42,10 +43,10 @@ class Method:
     def plugins(self) -> list[Plugin]:
         return [self.acquisition, *([self.distance] if self.distance else [])]
 
-    @property
-    def needs(self) -> set[str]:
+    def needs(self, kind: str) -> set[str]:
         """The model outputs that it declares."""
-        return {need for need in (*self.acquisition.needs, self.feature) if need in OUTPUTS}
+        declared = (*self.acquisition.needs_for(kind), self.feature)
+        return {need for need in declared if need in OUTPUTS}
 
     def __str__(self) -> str:
         distance = self.distance.name if self.distance else None
@@ -73,7 +74,9 @@ class Job:
             seed=self.seed,
             setting=experiment.setting,
             revision=digest(experiment.revision(*plugins), experiment.board_key, method.feature),
-            environment=describe(experiment.device) | libraries(DISTRIBUTION),
+            environment=describe(experiment.device)
+            | libraries(DISTRIBUTION)
+            | experiment.assets(*plugins),
             updated=datetime.now(UTC),
         )
 
@@ -130,6 +133,8 @@ def expand(registry: Registry, request: Request) -> Grid:
         if (size := len(experiment.train)) < request.protocol.init + bool(request.protocol.rounds):
             unsuited.append(f"{task.name}: its pool has {size:,} examples. Use a smaller --init")
             continue
+        methods, refusals = _affordable(experiment, methods)
+        unsuited += refusals
         jobs += [Job(experiment, m, seed) for m in methods for seed in dict.fromkeys(request.seeds)]
     if not jobs:
         raise HarnessError(f"Cannot run {'; '.join([*unsuited, *skipped])}.")
@@ -153,11 +158,26 @@ def model_objection(task: Task, model: Model) -> str | None:
 def _method_objection(task: Task, model: Model, method: Method) -> str | None:
     if task.kind not in method.acquisition.kinds:
         return f"it does not suit a {task.kind} task (see `harness list`)"
-    if missing := method.needs.difference(model.provides_for(task.kind)):
+    if missing := method.needs(task.kind).difference(model.provides_for(task.kind)):
         return (
             f"it needs {' and '.join(sorted(missing))}, which {model.name} does not provide there"
         )
     return None
+
+
+def _affordable(experiment: Experiment, methods: list[Method]) -> tuple[list[Method], list[str]]:
+    """Leaves out the methods whose distance cannot load what it needs, or would not fit."""
+    refusals = {}
+    for distance in {m.distance.name: m.distance for m in methods if m.distance}.values():
+        try:
+            experiment.assets(distance)
+            if cost := experiment.cost(distance):
+                require_memory(int(cost.memory), str(distance))
+        except HarnessError as error:
+            refusals[distance.name] = f"{experiment.task.name} under {str(error).rstrip('.')}"
+    kept = [m for m in methods if not (m.distance and m.distance.name in refusals)]
+    only_the_baseline_is_left = refusals and len(kept) == 1
+    return [] if only_the_baseline_is_left else kept, list(refusals.values())
 
 
 def _plugins(registry: Registry, family: type[P], names: Sequence[str]) -> list[P]:
@@ -174,14 +194,14 @@ def _tasks(registry: Registry, names: Sequence[str]) -> tuple[list[Task], list[s
 
 
 def _takes_feature(acquisition: Acquisition, distance: Distance | None) -> bool:
-    return "feature" in acquisition.needs or bool(distance and distance.reads == "vectors")
+    return acquisition.takes("feature") or bool(distance and distance.reads == "vectors")
 
 
 def _pairings(
     acquisitions: list[Acquisition], distances: list[Distance]
 ) -> Iterator[tuple[Acquisition, Distance | None]]:
     for acquisition in acquisitions:
-        for distance in distances if "distance" in acquisition.needs else [None]:
+        for distance in distances if acquisition.takes("distance") else [None]:
             yield acquisition, distance
 
 

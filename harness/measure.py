@@ -1,6 +1,7 @@
 """Turns a distance plugin into checked distances between examples."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from .examples import Inputs
 from .guard import blame
 
 Block = Callable[[np.ndarray, np.ndarray], np.ndarray]
-_MOST_TABULATED = 1 << 13  # snippets: a table of 256 MiB
+_MOST_TABULATED = 10_000  # snippets: a table of 400 MB
+_STRIPS = 24
 
 
 def prepare(
@@ -37,13 +39,32 @@ def prepare(
     return block
 
 
+def is_tabulated(distance: Distance, inputs: Inputs) -> bool:
+    """Whether measuring all snippets once is the least work: they are few, and slow or shared."""
+    count = len(inputs.snippets)
+    return count <= _MOST_TABULATED and (bool(distance.cost) or 2 * count < len(inputs))
+
+
+def prepare_inputs(
+    distance: Distance, inputs: Inputs, context: Context, options: Mapping[str, Value]
+) -> Block:
+    """Distances between examples, from a distance between snippets."""
+    direct = partial(prepare, distance, inputs.snippets, context, options)
+    if not is_tabulated(distance, inputs):
+        return between_examples(direct(), inputs, context.paired)
+
+    def tabulate() -> dict[str, np.ndarray]:
+        return {"table": _table(direct(), len(inputs.snippets))}
+
+    kept = context.cached("all distances", tabulate) if distance.cost else tabulate()
+    return between_examples(partial(_look_up, kept["table"]), inputs, context.paired)
+
+
 def between_examples(between_snippets: Block, inputs: Inputs, paired: bool) -> Block:
     """The mean over input fields; for a pair, that of the closer alignment."""
     index, fields = inputs.index, range(len(inputs.fields))
     if len(fields) == 1:
         return lambda rows, columns: between_snippets(index[rows, 0], index[columns, 0])
-    if 2 * len(inputs.snippets) < len(inputs) and len(inputs.snippets) <= _MOST_TABULATED:
-        between_snippets = _tabulated(between_snippets, len(inputs.snippets))
     alignments = [fields, fields[::-1]] if paired else [fields]
 
     def block(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -61,15 +82,17 @@ def between_examples(between_snippets: Block, inputs: Inputs, paired: bool) -> B
     return block
 
 
-def _tabulated(block: Block, count: int) -> Block:
-    """Where many pairs share few snippets, measuring all of those once is the least work."""
+def _table(block: Block, count: int) -> np.ndarray:
+    """Measures one triangle, in a fixed order, and mirrors it."""
     table, everything = np.empty((count, count), np.float32), np.arange(count)
-    for some in np.array_split(everything, count // 512 + 1):
-        table[some] = block(some, everything)
+    for some in np.array_split(everything, min(count, _STRIPS)):
+        first, last = some[0], some[-1] + 1
+        table[first:last, :last] = block(some, everything[:last])
+        table[:first, first:last] = table[first:last, :first].T
+    return table
 
-    def look_up(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        if len(rows) > len(columns):
-            return look_up(columns, rows).T
-        return table[rows].take(columns, axis=1)
 
-    return look_up
+def _look_up(table: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    if len(rows) > len(columns):
+        return _look_up(table, columns, rows).T
+    return table[rows].take(columns, axis=1)

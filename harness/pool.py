@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from .checks import check_output
 from .context import Context
-from .contracts import FEATURES, Distance, Learner, Model, Value
+from .contracts import FEATURES, Distance, Learner, Model, Value, resolve
 from .errors import HarnessError, unknown
 from .examples import Inputs, read_only
 from .guard import blame
@@ -68,11 +68,24 @@ class View:
         """How sure the model is of each sequence that it generates, from 0 to 1."""
         return self._output("confidence")
 
+    def likelihood(self) -> np.ndarray:
+        """The geometric mean of the token probabilities of each sequence that it generates."""
+        return self._output("likelihood")
+
     def features(self, name: str | None = None) -> np.ndarray:
         """The run's feature, or the one named: "tokens", "embedding" or "output"."""
         if name and name not in FEATURES:
             raise unknown("feature", name, FEATURES)
         return self._output(name or self._sources.feature)
+
+    def coordinates(self) -> np.ndarray | None:
+        """Points whose means are centroids under the run's distance, or None where it has none."""
+        distance = self._sources.distance
+        if distance.coordinates is None:
+            return None
+        features = self.features()
+        with blame(distance):
+            return self._checked("coordinates", resolve(distance.coordinates)(features))
 
     def dropout(self, passes: int = 20) -> Iterator[np.ndarray]:
         """The probabilities of `passes` passes with dropout on, one pass at a time."""
@@ -135,6 +148,12 @@ class Pool(View):
         self.device = sources.context.device
         self.distance_is_metric = sources.distance.metric
 
+    def with_labelled(self) -> Pool:
+        """A pool of these candidates and, after them, the labelled examples. It has no labels."""
+        rows = np.concatenate([self._rows, self.labelled._rows])
+        nothing = Labelled(self._sources, rows[:0], self.labelled.labels[:0])
+        return Pool(self._sources, rows, nothing, self.rng, self.state)
+
     def distances(
         self,
         rows: ArrayLike | slice | None = None,
@@ -181,7 +200,9 @@ class Pool(View):
             return sources.input_distances, self._rows, labelled._rows
         # One copy here, and one that a distance may make.
         require_memory(2 * self.features().nbytes, f"Distances between {sources.feature} features")
-        vectors = np.concatenate([self.features(), labelled.features()])
+        vectors = self.features()
+        if len(labelled):
+            vectors = np.concatenate([vectors, labelled.features()])
         block = prepare(sources.distance, vectors, sources.context, sources.distance_options)
         places = np.arange(len(vectors))
         return block, places[: len(self)], places[len(self) :]

@@ -45,6 +45,12 @@ def pair_row(rng):
     return texts | {"label": int(first == second)}
 
 
+def tags_row(rng):
+    first, second = rng.randrange(4), rng.randrange(4)
+    code = "\n".join(snippet(rng, topic, "run") for topic in (first, second))
+    return {"code": code, "label": [int(topic in (first, second)) for topic in range(4)]}
+
+
 def summary_row(rng):
     topic, verb = rng.randrange(len(TOPICS)), rng.choice(VERBS)
     return {"code": snippet(rng, topic, verb), "label": f"{verb.title()} the {TOPICS[topic]} now."}
@@ -81,6 +87,21 @@ class DriftingWithCheckpoints(Drifting):
         self.weight = float(np.load(folder / "weight.npy"))
 
 
+def build_complete(inputs, context):
+    """`ngram`, with the one output that it lacks made up, so that every acquisition can run."""
+    from harness_plugins.models import ngram
+
+    learner = ngram.build(inputs, context, c=3.0, neighbours=5)
+    outputs = learner.outputs
+
+    def with_likelihood(rows, names):
+        results = outputs(rows, {"confidence" if n == "likelihood" else n for n in names})
+        return results | {"likelihood": results.get("confidence")}
+
+    learner.outputs = with_likelihood
+    return learner
+
+
 def stateful(pool, n):
     """Uses the model, its generator and its state, and takes a signal where it is told to."""
     turn = pool.state["turn"] = pool.state.get("turn", 0) + 1
@@ -101,6 +122,7 @@ def harness_tasks():
     return [
         task("toy", topic_row, "multiclass", "accuracy", floors=floors),
         task("toy-pairs", pair_row, "binary", "f1", inputs=("first", "second"), paired=True),
+        task("toy-tags", tags_row, "multilabel", "f1"),
         task("toy-summary", summary_row, "generation", "chrf"),
     ]
 
@@ -108,11 +130,28 @@ def harness_tasks():
 @harness.hookimpl
 def harness_models():
     details = {"kinds": {"multiclass"}, "provides": {"probabilities"}}
+    features = {"tokens", "embedding", "output"}
+    complete = {
+        kind: {"probabilities", "dropout", *features}
+        for kind in ("multiclass", "binary", "multilabel")
+    } | {"generation": {"confidence", "likelihood", *features}}
     return [
+        harness.Model("complete", build_complete, provides=complete),
         harness.Model("drifting", DriftingWithCheckpoints, **details),
         harness.Model("drifting-unsaved", Drifting, **details),
         harness.Model("slow", Drifting, pace=1.0, **details),
     ]
+
+
+def manhattan(vectors, context):
+    from scipy.spatial.distance import cdist
+
+    return lambda rows, columns: cdist(vectors[rows], vectors[columns], "cityblock")
+
+
+@harness.hookimpl
+def harness_distances():
+    return [harness.Distance("manhattan", manhattan, metric=True)]
 
 
 @harness.hookimpl

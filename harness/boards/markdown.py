@@ -35,6 +35,11 @@ def escape(text: str) -> str:
     )
 
 
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], rule: Sequence[str] = ()) -> str:
+    lines = [map(escape, header), rule or ["---"] * len(header), *(map(escape, r) for r in rows)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
 def _section(board: Board, picture: str) -> Iterator[str]:
     yield f"## {escape(wording.title(board))}"
     yield "\n".join(
@@ -43,8 +48,7 @@ def _section(board: Board, picture: str) -> Iterator[str]:
     for metric in board.rankings:
         header, rows = wording.table(board, metric)
         rule = ["--:", ":--", *["--:"] * (len(header) - 2)]
-        lines = [[*map(escape, header)], rule, *([*map(escape, row)] for row in rows)]
         yield f"### {escape(wording.heading(board, metric))}"
-        yield "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+        yield table(header, rows, rule)
         yield " ".join(map(escape, wording.floor_notes(board, metric)))
     yield f"![Learning curves]({picture})"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -64,7 +65,7 @@ _ASK_ABOVE_SECONDS = 3600
     "features",
     multiple=True,
     type=click.Choice(FEATURES),
-    help="What a distance between vectors reads.",
+    help="The vectors to cluster or measure; `harness list` has the defaults.",
 )
 @click.option(
     "--seeds", "seed_count", type=COUNT, default=5, metavar="N", help="Run seeds 0 to N-1."
@@ -110,6 +111,7 @@ def evaluate(out: Path, dry_run: bool, yes: bool, as_json: bool, **flags: Any) -
     stored_runs()  # a damaged record is reported now, and not after the training
     steps = plan(grid.jobs, out)
     _announce(request, grid)
+    _announce_costs(steps)
     if dry_run:
         if as_json:
             print_json({"plan": [asdict(step) for step in steps], "skipped": grid.skipped})
@@ -168,6 +170,16 @@ def _announce(request: Request, grid: Grid) -> None:
         say(f"Skipping {reason}.")
 
 
+def _announce_costs(steps: Sequence[Step]) -> None:
+    seconds: defaultdict[str, float] = defaultdict(float)
+    for step in steps:
+        if step.distance_seconds:
+            seconds[f"{step.distance} on {step.task}"] += step.distance_seconds
+    for work, total in seconds.items():
+        advice = " A smaller --pool-size takes far less." if total > _ASK_ABOVE_SECONDS else ""
+        say(f"Measuring {work} takes up to roughly {_duration(total)} here.{advice}")
+
+
 def _print_plan(steps: Sequence[Step], err: bool = False) -> None:
     rows = (
         [
@@ -185,11 +197,13 @@ def _print_plan(steps: Sequence[Step], err: bool = False) -> None:
 
 
 def _duration(seconds: float) -> str:
+    if seconds > 48 * 3600:
+        return f"{seconds / (24 * 3600):,.0f} days"
     return f"{seconds / 3600:.1f} hours" if seconds > 3600 else f"{max(1, round(seconds / 60))} min"
 
 
 def _confirm_if_long(steps: Sequence[Step]) -> None:
-    if sum(step.seconds for step in steps) > _ASK_ABOVE_SECONDS:
+    if sum(step.seconds + step.distance_seconds for step in steps) > _ASK_ABOVE_SECONDS:
         _print_plan(steps, err=True)
         if not (sys.stdin.isatty() and click.confirm("Go on?", err=True)):
             raise HarnessError(

@@ -11,6 +11,7 @@ def harness_models() -> list[harness.Model]:
     provides = {
         "multiclass": _CLASSIFIER,
         "binary": _CLASSIFIER,
+        "multilabel": _CLASSIFIER,
         "generation": {"confidence", *_FEATURES},
     }
     return [

@@ -20,7 +20,7 @@ from tests import toys
 from tests.pools import inputs_of
 from tests.support import SMALL
 
-TASKS = ["toy", "toy-pairs", "toy-summary"]
+TASKS = ["toy", "toy-pairs", "toy-tags", "toy-summary"]
 ROWS = np.arange(400)
 
 
@@ -93,7 +93,7 @@ def test_nothing_depends_on_the_batch(task):
     assert np.array_equal(few, all_outputs(experiment, learner, ROWS)[some])
     together = learner.predict(experiment.test.inputs)
     alone = [learner.predict(experiment.test.inputs.take(some[[at]]))[0] for at in range(3)]
-    assert alone == [together[row] for row in some]
+    assert np.array_equal(alone, [together[row] for row in some])
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import logsumexp
+from scipy.special import expit, logsumexp
 
 import harness
 
@@ -29,6 +29,7 @@ class Classifier(harness.Learner):
     def __init__(self, inputs: harness.Inputs, context: harness.Context, c: float) -> None:
         self._features = Features(PAIR if context.paired else SINGLE, inputs, context)
         self._classes, self._c = context.classes, c * _PAIR_COST if context.paired else c
+        self._multilabel = context.kind == "multilabel"
 
     def fit(self, rows: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
         """Calibrates on labelled examples that are held back at first, then goes on with all."""
@@ -42,22 +43,20 @@ class Classifier(harness.Learner):
         self._adopt(rows, svm.duals.dense() * np.float32(sharpness))
 
     def predict(self, inputs: harness.Inputs) -> np.ndarray:
-        return times(self._features.of(inputs), self._weights).argmax(axis=1)
+        scores = times(self._features.of(inputs), self._weights)
+        return scores > 0 if self._multilabel else scores.argmax(axis=1)
 
     def outputs(self, rows: np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
         learnt = {"probabilities", "output"}.intersection(names)
         results = {name: self._features.fixed(name, rows) for name in names if name not in learnt}
         if learnt:
-            results |= dict.fromkeys(
-                learnt, _softmax(times(self._features.train, self._weights, rows))
-            )
+            results |= dict.fromkeys(learnt, self._probabilities(self._weights, rows))
         return results
 
     def dropout(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Masks input features. One mask serves all rows, so a pass is one sampled model."""
-        weights = self._weights.dense()
-        weights *= (rng.random((len(weights), 1)) >= _DROPOUT) / np.float32(1 - _DROPOUT)
-        return _softmax(times(self._features.train, Panels.of(weights), rows))
+        kept = rng.random(self._features.train.shape[1]) >= _DROPOUT
+        return self._probabilities(self._weights.scaled(kept / np.float32(1 - _DROPOUT)), rows)
 
     def save(self, folder: Path) -> None:
         np.savez(folder / "classifier.npz", rows=self._rows, duals=self._duals)
@@ -65,6 +64,10 @@ class Classifier(harness.Learner):
     def load(self, folder: Path) -> None:
         with np.load(folder / "classifier.npz") as saved:
             self._adopt(saved["rows"], saved["duals"])
+
+    def _probabilities(self, weights: Panels, rows: np.ndarray) -> np.ndarray:
+        scores = times(self._features.train, weights, rows)
+        return expit(scores) if self._multilabel else _softmax(scores)
 
     def _adopt(self, rows: np.ndarray, duals: np.ndarray) -> None:
         # A fitted model and a loaded one both get their weights here, so they agree to the bit.
@@ -80,6 +83,8 @@ def _calibrate(scores: np.ndarray, labels: np.ndarray) -> float:
     """The factor on the scores that gives the least log loss."""
     if not len(labels):
         return 1.0
+    if labels.ndim == 2:  # each label is a choice between two classes
+        scores, labels = np.outer(scores, np.array([0, 1], np.float32)), labels.ravel()
     # Platt's smoothing keeps the factor finite where every example is right.
     doubt = 1 / (len(labels) + 2)
     target = (1 - doubt) * scores[np.arange(len(labels)), labels].mean() + doubt * scores.mean()

@@ -40,6 +40,12 @@ class Panels:
             panel[:, : panels.width - first] = dense[:, first : first + WIDTH]
         return panels
 
+    def scaled(self, factors: np.ndarray) -> "Panels":
+        """A copy with each row times its factor."""
+        panels = Panels(len(factors), self.width)
+        np.multiply(self.data, factors[:, None], out=panels.data)
+        return panels
+
     def dense(self) -> np.ndarray:
         return np.hstack(list(self.data))[:, : self.width]
 

@@ -14,7 +14,9 @@ from .sparse import parts
 
 class Svm:
     def __init__(self, features: csr_array, labels: np.ndarray, classes: int, c: float) -> None:
-        self._problem = (*parts(features), np.array(labels, np.int64), classes, np.float32(0.5 / c))
+        """`labels` are class numbers, or a row of 0s and 1s an example."""
+        members = labels != 0 if labels.ndim == 2 else labels[:, None] == np.arange(classes)
+        self._problem = (*parts(features), np.ascontiguousarray(members), np.float32(0.5 / c))
         self.weights = Panels(features.shape[1], classes)  # features.T @ duals
         self.duals = Panels(len(labels), classes)
 
@@ -31,15 +33,14 @@ def _descend(
     values: np.ndarray,
     columns: np.ndarray,
     starts: np.ndarray,
-    labels: np.ndarray,
-    classes: int,
+    members: np.ndarray,
     ridge: np.float32,
     visits: np.ndarray,
     weights: np.ndarray,
     duals: np.ndarray,
 ) -> None:
-    curvature = np.full(len(labels), ridge, np.float32)
-    for example in range(len(labels)):
+    curvature = np.full(len(members), ridge, np.float32)
+    for example in range(len(members)):
         for value in values[starts[example] : starts[example + 1]]:
             curvature[example] += value * value
     scores, steps = np.empty(WIDTH, np.float32), np.zeros(WIDTH, np.float32)
@@ -49,10 +50,10 @@ def _descend(
         for example in visits:
             first, last, dual = starts[example], starts[example + 1], duals[number, example]
             gather(values, columns, first, last, panel, scores)
-            own, rate = labels[example] - first_class, np.float32(1) / curvature[example]
+            own, rate = members[example, first_class:], np.float32(1) / curvature[example]
             moved = False
-            for k in range(min(WIDTH, classes - first_class)):
-                sign = np.float32(1 if k == own else -1)
+            for k in range(min(WIDTH, len(own))):
+                sign = np.float32(1 if own[k] else -1)
                 free = dual[k] + (sign - scores[k] - ridge * dual[k]) * rate
                 new = free if sign * free > 0 else np.float32(0)
                 steps[k], dual[k] = new - dual[k], new

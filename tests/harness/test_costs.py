@@ -1,0 +1,75 @@
+"""A slow distance is estimated before any training, and measured no more than it must be."""
+
+import numpy as np
+import pytest
+
+import harness
+from harness import measure
+from harness.grid import Request, expand
+from harness.plan import plan
+from tests.support import SMALL, SMALL_FLAGS, evaluate, install, registry_with
+
+SLOW = """
+    import harness
+
+    def prepare(snippets, context, memory):
+        raise AssertionError("nothing is measured")
+
+    def cost(snippets, context, memory):
+        return harness.Cost(seconds_to_prepare=86_400, seconds_a_pair=10, memory=memory)
+
+    @harness.hookimpl
+    def harness_distances():
+        options = {"memory": harness.Option(0.0)}
+        return [harness.Distance("slow", prepare, reads="inputs", cost=cost, options=options)]
+"""
+FLAGS = ["eval", *SMALL_FLAGS, "--acq", "kcenter", "--acq", "kmeans", "--distance", "slow"]
+
+
+def counted_distance(pairs):
+    def prepare(snippets, context):
+        lengths = np.array([len(text) + at / 999 for at, text in enumerate(snippets)])
+
+        def block(rows, columns):
+            pairs.append(len(rows) * len(columns))
+            return abs(lengths[rows, None] - lengths[columns])
+
+        return block
+
+    return harness.Distance("counted", prepare, reads="inputs", cost=lambda *_: harness.Cost(0, 1))
+
+
+def test_the_estimate_is_shown_and_a_long_one_asks_first(cli, site, tmp_path):
+    install(site, "slow-distance", SLOW)
+    # A day to prepare, and 400² / 2 pairs once for all ten runs.
+    assert "Measuring slow on toy takes up to roughly 10 days" in cli(*FLAGS, "--dry-run").err
+    asked = cli(*FLAGS)
+    assert asked.status == 2 and "--yes" in asked.err and not (tmp_path / "results").exists()
+
+
+def test_a_distance_that_would_not_fit_is_refused(cli, site):
+    install(site, "slow-distance", SLOW)
+    refused = cli(*FLAGS, "--set", "slow.memory=1e15")
+    assert refused.status == 2 and "distance 'slow' would take 1.0 PB of memory" in refused.err
+
+
+@pytest.mark.parametrize("most_tabulated", [400, 0])
+def test_the_estimate_is_what_is_measured(tmp_path, monkeypatch, most_tabulated):
+    def to_labelled(pool, n):
+        return pool.distances(to=pool.labelled).min(axis=1).argsort()[-n:]
+
+    monkeypatch.setattr(measure, "_MOST_TABULATED", most_tabulated)
+    pairs, details = [], {"distances": ["counted"], "seeds": [0, 1]}
+    far = harness.Acquisition("far", to_labelled, needs={"distance"}, work=lambda held, n: held)
+    registry = registry_with(counted_distance(pairs), far)
+    jobs = expand(registry, Request(["far"], ["toy"], protocol=SMALL, **details)).jobs
+    estimate = sum(step.distance_seconds for step in plan(jobs, tmp_path))
+    evaluate(tmp_path, "far", registry=registry, **details)
+    assert sum(pairs) == pytest.approx(estimate, rel=0.05)
+
+
+def test_a_table_changes_no_pick(tmp_path, monkeypatch):
+    details = {"plugins": [counted_distance([])], "distances": ["counted"]}
+    tabulated = evaluate(tmp_path, "kcenter", **details)[-1]
+    monkeypatch.setattr(measure, "_MOST_TABULATED", 0)
+    assert evaluate(tmp_path, "kcenter", **details)[-1].rounds == tabulated.rounds
