@@ -4,8 +4,10 @@ import numpy as np
 
 import harness
 
+from ..kernels.distributions import averaged, margin
+from ..kernels.ranking import lowest
+
 
 def select(pool: harness.Pool, n: int) -> np.ndarray:
     """The examples whose two likeliest classes are closest."""
-    second, first = np.partition(pool.probabilities(), -2, axis=1)[:, -2:].T
-    return np.argsort(first - second, kind="stable")[:n]
+    return lowest(averaged(margin, pool.probabilities(), pool.kind), n)

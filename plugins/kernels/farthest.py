@@ -8,6 +8,8 @@ import numpy as np
 
 import harness
 
+from .ranking import among_highest
+
 _SHORTLIST = (64, 768)  # the fewest and the most candidates that are compared among themselves
 _LEADERS = 12  # one candidate in this many is refreshed at a time
 _STEP = (32, 512)  # the fewest and the most centres that are measured in one block
@@ -50,7 +52,7 @@ class Cover:
         """The `count` farthest candidates, in order of position, and their distances."""
         bound = self._bound
         leaders = min(len(bound), max(2 * count, len(bound) // _LEADERS))
-        while self._stale(top := _largest(bound, count)).size:
+        while self._stale(top := among_highest(bound, count)).size:
             # Measure the leaders until they fall behind, or behind `count` exact distances.
             floor = np.partition(bound, -leaders)[-leaders]
             exact = bound[self._seen == self._fixed + len(self.picks)]
@@ -111,13 +113,3 @@ class Cover:
                 for some, block in pool.distance_blocks(rows, columns, to=view):
                     self._bound[some] = np.minimum(self._bound[some], block.min(axis=1))
         self._seen[rows] = stop
-
-
-def _largest(values: np.ndarray, count: int) -> np.ndarray:
-    """The positions of the `count` largest values, in order of position; earlier ones win ties."""
-    if count >= len(values):
-        return np.arange(len(values))
-    least = np.partition(values, -count)[-count]
-    chosen = values > least
-    chosen[np.flatnonzero(values == least)[: count - np.count_nonzero(chosen)]] = True
-    return np.flatnonzero(chosen)

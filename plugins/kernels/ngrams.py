@@ -27,6 +27,12 @@ def count_ngrams(
 
 
 @kernel
+def chain(name: np.uint64, token: np.uint64) -> np.uint64:
+    """The hash of a sequence with one more token."""
+    return (name ^ (name >> np.uint64(29)) ^ token) * _GOLDEN
+
+
+@kernel
 def _slot(table: np.ndarray, names: np.ndarray, name: np.uint64) -> np.int64:
     """Where `name` is in an open-addressing table of columns, or the free slot for it."""
     mask = len(table) - 1
@@ -66,7 +72,7 @@ def _count(
         for at in range(starts[text], starts[text + 1] - order + 1):
             name = np.uint64(order)
             for token in range(at, at + order):
-                name = (name ^ (name >> np.uint64(29)) ^ hashes[token]) * _GOLDEN
+                name = chain(name, hashes[token])
             slot = _slot(table, names, name)
             column = table[slot]
             if column < 0:

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, eye_array, hstack, vstack
 
 import harness
 
+from .blocks import entries_under, spans
 from .threads import kernel
 
 # Limits of work, not of time, so that no machine's speed changes a pick.
@@ -31,23 +32,12 @@ def measure_reach(
     """Measures `centres`, from the first on, until a limit of work is met."""
     centres, useful = centres[: max(1, _MOST_MEASURED // len(points))], np.minimum(gaps, radius)
     strips: list[csr_array] = []
-    for first in range(0, len(centres), _CENTRES_AT_ONCE):
-        pieces, done = [], 0
-        for _, block in pool.distance_blocks(points, centres[first : first + _CENTRES_AT_ONCE]):
-            pieces.append(_entries_under(block, useful[done : done + len(block)]))
-            done += len(block)
-        strips.append(vstack(pieces, format="csr").T.tocsr())
+    for some in spans(len(centres), _CENTRES_AT_ONCE):
+        strips.append(entries_under(pool.distances, centres[some], points, useful))
         if sum(strip.nnz for strip in strips) > _MOST_KEPT:
             break
     by_centre = vstack(strips, format="csr")
     return Reach(centres[: by_centre.shape[0]], gaps, by_centre, by_centre.T.tocsr())
-
-
-def _entries_under(block: np.ndarray, limits: np.ndarray) -> csr_array:
-    """Each row's entries under its limit. A distance of 0 is kept as an entry."""
-    rows, columns = np.divmod(np.flatnonzero(block < limits[:, None]), block.shape[1])
-    starts = np.searchsorted(rows, np.arange(len(block) + 1)).astype(np.int32)
-    return csr_array((block[rows, columns], columns.astype(np.int32), starts), block.shape)
 
 
 def cover_exactly(reach: Reach, radius: float, most: int, allowance: int) -> np.ndarray | None:

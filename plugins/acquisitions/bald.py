@@ -1,0 +1,43 @@
+"""Bayesian active learning by disagreement (Houlsby et al., 2011; Gal et al., 2017)."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+import harness
+
+from ..kernels.distributions import averaged, by_label, entropy
+from ..kernels.ranking import highest
+
+
+def select(pool: harness.Pool, n: int, passes: int, score: str) -> np.ndarray:
+    """The examples on which passes with dropout disagree most."""
+    disagreement = dissent if score == "votes" else mutual_information
+    return highest(disagreement(_really_different(pool.dropout(passes)), pool.kind), n)
+
+
+def dissent(passes: Iterable[np.ndarray], kind: str) -> np.ndarray:
+    """The share of passes that do not give the modal label."""
+    votes = np.array([by_label(lambda p: p.argmax(axis=-1), one, kind) for one in passes])
+    modal = np.max([np.count_nonzero(votes == vote, axis=0) for vote in votes], axis=0)
+    return 1 - modal.mean(axis=1) / len(votes)
+
+
+def mutual_information(passes: Iterable[np.ndarray], kind: str) -> np.ndarray:
+    """The entropy of the mean prediction, less the mean entropy."""
+    total, entropies = np.zeros(()), []
+    for one in passes:
+        total = total + one
+        entropies.append(averaged(entropy, one, kind))
+    return averaged(entropy, total / len(entropies), kind) - np.mean(entropies, axis=0)
+
+
+def _really_different(passes: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+    yield (first := next(passes))
+    differ = False
+    for later in passes:
+        differ = differ or not np.array_equal(first, later)
+        yield later
+    # Where the model cannot tell the candidates apart, any pick is as good as another.
+    if not differ and (first != first[0]).any():
+        raise harness.HarnessError("the model's dropout passes are all the same. Use another model")

@@ -1,0 +1,13 @@
+"""Batches of sequences that need little padding."""
+
+import numpy as np
+
+
+def by_length(lengths: np.ndarray, tokens: int) -> list[np.ndarray]:
+    """Positions, shortest first, in batches of at most `tokens` once padded. None is left out."""
+    order, batches, first = np.argsort(lengths, kind="stable"), [], 0
+    for at, length in enumerate(lengths[order].tolist()):
+        if at > first and (at - first + 1) * length > tokens:
+            batches.append(order[first:at])
+            first = at
+    return [*batches, order[first:]] if len(order) else []

@@ -1,0 +1,48 @@
+"""Scores of predicted distributions. A multi-label row is one yes-or-no distribution a label."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .threads import in_parallel
+
+Score = Callable[[np.ndarray], np.ndarray]  # of distributions, which lie along the last axis
+
+_VALUES_AT_ONCE = 1 << 16
+_TINY = 1e-300
+
+
+def as_distributions(probabilities: np.ndarray, kind: str) -> np.ndarray:
+    """Examples × labels × classes, with one label unless the task is multi-label."""
+    if kind == "multilabel":
+        yes = np.minimum(probabilities, 1, dtype=float)
+        return np.stack([1 - yes, yes], axis=-1)
+    # Near a tie, float32's error in the sum is larger than the differences between examples.
+    precise = probabilities.astype(float)[:, None]
+    return np.divide(precise, precise.sum(axis=-1, keepdims=True), out=precise)
+
+
+def by_label(score: Score, probabilities: np.ndarray, kind: str) -> np.ndarray:
+    """Examples × labels, from a few rows at a time so that they stay in the cache."""
+    height = max(1, _VALUES_AT_ONCE // probabilities.shape[1])
+
+    def score_rows(start: int, stop: int) -> np.ndarray:
+        pieces = np.split(probabilities[start:stop], range(height, stop - start, height))
+        return np.concatenate([score(as_distributions(piece, kind)) for piece in pieces])
+
+    return np.concatenate(in_parallel(score_rows, len(probabilities), grain=4 * height))
+
+
+def averaged(score: Score, probabilities: np.ndarray, kind: str) -> np.ndarray:
+    """One score an example: the mean over its labels."""
+    return by_label(score, probabilities, kind).mean(axis=1)
+
+
+def entropy(p: np.ndarray) -> np.ndarray:
+    return -np.vecdot(p, np.log(np.maximum(p, _TINY)))
+
+
+def margin(p: np.ndarray) -> np.ndarray:
+    """The gap between the two likeliest classes."""
+    ordered = np.partition(p, -2, axis=-1)
+    return ordered[..., -1] - ordered[..., -2]
