@@ -5,14 +5,14 @@ a clipped count is the size of an intersection. Frequent terms are intersected a
 rare ones through an inverted index. The four orders' counts share one 64-bit word.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import intrinsic
+from scipy.sparse import csr_array
 
-from ..kernels.ngrams import count_ngrams
 from ..kernels.threads import kernel, map_in_parallel
-from ..kernels.tokens import Tokens
 
 ORDERS, FIELD_BITS = 4, 16
 # A term in a share p of the snippets costs p² index visits a pair, or one bit.
@@ -37,12 +37,13 @@ class Tile(NamedTuple):
     holders: np.ndarray
 
 
-def build_index(tokens: Tokens) -> Index:
-    def terms_of(order: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-        counts, _ = count_ngrams(tokens, order + 1)
+def build_index(ngrams: Sequence[csr_array]) -> Index:
+    """From each order's counts, snippets × n-grams."""
+
+    def terms_of(counts: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
         return _terms(counts.data, counts.indices, counts.indptr, counts.shape[1])
 
-    bits, rare, starts, terms = zip(*map_in_parallel(terms_of, range(ORDERS)), strict=True)
+    bits, rare, starts, terms = zip(*map_in_parallel(terms_of, ngrams), strict=True)
     first_terms, first_entries = np.cumsum([0, *terms]), np.cumsum([0, *map(len, rare)])
     return Index(
         np.hstack(bits),
