@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from harness.cli import main
+from tests.encoders import MINILM, checkpoint
 from tests.support import install, result
 
 settings.register_profile(
@@ -18,6 +20,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 REAL_DATA = os.environ.get("HARNESS_DATA") and Path(os.environ["HARNESS_DATA"]).resolve()
+USERS_ENVIRONMENT = dict(os.environ)
 
 
 def pytest_runtest_setup(item):
@@ -74,6 +77,26 @@ def real_data(monkeypatch):
         pytest.skip("HARNESS_DATA does not name the papers' data")
     monkeypatch.setenv("HARNESS_DATA", str(REAL_DATA))
     return REAL_DATA
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    """A real encoder's folder in the user's Hub cache, which the first use fills (90 MB)."""
+    script = (
+        "from huggingface_hub import snapshot_download as get;"
+        f"print(get({MINILM!r}, allow_patterns=['config.json', 'tok*.json', 'model.safetensors']))"
+    )
+    got = subprocess.run(
+        [sys.executable, "-c", script], env=USERS_ENVIRONMENT, capture_output=True, text=True
+    )
+    if got.returncode:
+        pytest.skip(f"{MINILM} cannot be downloaded")
+    return Path(got.stdout.strip())
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return checkpoint(tmp_path_factory.mktemp("encoder"))
 
 
 @pytest.fixture

@@ -1,23 +1,25 @@
-"""Pools over given vectors or snippets, built as the loop builds them."""
+"""Pools over given outputs or snippets, built as the loop builds them."""
+
+from functools import cache
 
 import numpy as np
 
 import harness
 from harness import measure
-from harness.contracts import OUTPUTS
+from harness.contracts import FEATURES, OUTPUTS, resolve
 from harness.examples import Inputs
 from harness.pool import Labelled, Pool, Sources
 from harness.provenance import digest
-from harness_plugins.distances import harness_distances
+from harness.registry import Registry
 
-DISTANCES = {distance.name: distance for distance in harness_distances()}
+installed = cache(Registry.installed)
 
 
 class Given(harness.Learner):
-    """Every output is the one matrix that it was given."""
+    """Gives the outputs that it was given. "dropout" is a list of passes."""
 
-    def __init__(self, vectors):
-        self.vectors, self.calls = vectors, []
+    def __init__(self, given):
+        self.given, self.calls, self.passes = given, [], 0
 
     def fit(self, rows, labels, rng):
         raise AssertionError("a pool never fits")
@@ -27,7 +29,25 @@ class Given(harness.Learner):
 
     def outputs(self, rows, names):
         self.calls.append(set(names))
-        return dict.fromkeys(names, self.vectors[rows])
+        return {name: self.given[name][_span(rows)] for name in names}
+
+    def dropout(self, rows, rng):
+        self.passes += 1
+        return self.given["dropout"][(self.passes - 1) % len(self.given["dropout"])][_span(rows)]
+
+
+def _span(rows):
+    return slice(rows[0], rows[-1] + 1) if len(rows) else slice(0)  # they are in order
+
+
+def defaults(plugin):
+    return {name: option.default for name, option in plugin.options.items()}
+
+
+def select(name, pool, n, **options):
+    """An installed acquisition's picks, with its default options but for these."""
+    acquisition = installed().get(harness.Acquisition, name)
+    return np.asarray(resolve(acquisition.select)(pool, n, **defaults(acquisition) | options))
 
 
 def inputs_of(*columns):
@@ -39,27 +59,37 @@ def inputs_of(*columns):
 
 
 def vector_pool(candidates, labelled, distance="euclidean", **details):
+    """Every output is the same vectors."""
     vectors = np.concatenate([candidates, labelled], dtype=np.float32)
-    inputs = Inputs(("code",), ("",), np.zeros((len(vectors), 1), int), "")
-    return _pool(inputs, len(candidates), Given(vectors), distance, **details)
+    return output_pool(dict.fromkeys(OUTPUTS, vectors), len(labelled), distance, **details)
+
+
+def output_pool(outputs, labelled=0, distance="euclidean", **details):
+    """The last `labelled` rows are the labelled set. "features" stands for all three."""
+    outputs = {**dict.fromkeys(FEATURES, outputs.get("features")), **outputs}
+    size = next(len(v) for k, v in outputs.items() if k != "dropout" and v is not None)
+    inputs = Inputs(("code",), ("",), np.zeros((size, 1), int), "")
+    return _pool(inputs, size - labelled, Given(outputs), distance, **details)
 
 
 def text_pool(candidates, labelled):
-    return _pool(inputs_of([*candidates, *labelled]), len(candidates), None, "bleu")
+    return _pool(inputs_of([*candidates, *labelled]), len(candidates), Given({}), "bleu")
 
 
-def _pool(inputs, size, learner, distance, needs=(), provides=OUTPUTS):
-    distance = DISTANCES.get(distance, distance) if isinstance(distance, str) else distance
-    classes = learner.vectors.shape[1] if learner else 2
-    context, rng = harness.Context("multiclass", classes), np.random.default_rng(0)
-    options = {name: option.default for name, option in distance.options.items()}
-    between = None
+def _pool(
+    inputs, size, learner, distance, needs=(), provides=OUTPUTS, kind="multiclass", **details
+):
+    if isinstance(distance, str):
+        distance = installed().get(harness.Distance, distance)
+    classes = learner.given.get("probabilities", np.empty((0, 2))).shape[1]
+    context = harness.Context(kind, classes, device=details.get("device", "cpu"))
+    rng, options, between = np.random.default_rng(details.get("seed", 0)), defaults(distance), None
     if distance.reads == "inputs":
-        block = measure.prepare(distance, inputs.snippets, context, options)
-        between = measure.between_examples(block, inputs, paired=False)
+        between = measure.prepare_inputs(distance, inputs, context, options)
     rows = np.arange(len(inputs))
     model = harness.Model("given", Given, provides=provides)
     sources = Sources(
         inputs, rows, context, model, learner, needs, "embedding", distance, options, between, rng
     )
-    return Pool(sources, rows[:size], Labelled(sources, rows[size:], 0 * rows[size:]), rng, {})
+    labelled = Labelled(sources, rows[size:], details.get("labels", 0 * rows[size:]))
+    return Pool(sources, rows[:size], labelled, rng, details.get("state", {}))

@@ -10,24 +10,10 @@ import psutil
 import pytest
 
 import harness
-from harness_plugins.acquisitions import coreset, kcenter
-from harness_plugins.distances.vectors import euclidean
+from harness_plugins.acquisitions import kcenter
 from harness_plugins.models.ngram.panels import Panels
 from tests.pools import vector_pool
 from tests.support import SMALL_FLAGS, evaluate
-
-
-@pytest.mark.parametrize("select", [kcenter.select, coreset.select])
-def test_a_large_pool_is_measured_in_small_blocks_and_in_part(select):
-    sizes = []
-
-    def counting(vectors, context):
-        block = euclidean(vectors, context)
-        return lambda rows, columns: sizes.append(len(rows) * len(columns)) or block(rows, columns)
-
-    points = np.random.default_rng(0).random((100_000, 2))
-    select(vector_pool(points[50:], points[:50], harness.Distance("counting", counting)), 50)
-    assert max(sizes) <= 1 << 22 and sum(sizes) < len(points) ** 2 / 100
 
 
 def test_a_rounds_arrays_are_freed_even_from_a_cycle(tmp_path):

@@ -11,8 +11,6 @@ from harness.registry import Registry
 from tests import toys
 from tests.support import SMALL, evaluate
 
-ACQUISITIONS = ("margin", "kcenter", "coreset")
-
 
 def altered_toy(change):
     def load(_):
@@ -23,15 +21,9 @@ def altered_toy(change):
     return replace(Registry.installed().get(harness.Task, "toy"), name="altered", load=load)
 
 
-def picks(runs):
-    return [[round_.selected for round_ in run.rounds] for run in runs]
-
-
-def test_every_acquisition_starts_alike_and_every_seed_differently(tmp_path):
-    runs = evaluate(tmp_path, *ACQUISITIONS, seeds=[0, 1])
-    first, second = ([run.rounds[0] for run in runs if run.seed == seed] for seed in (0, 1))
-    assert first == [first[0]] * 4 and second == [second[0]] * 4
-    assert first[0].selected != second[0].selected
+def test_every_seed_starts_differently(tmp_path):
+    first, second = evaluate(tmp_path, "random", seeds=[0, 1])
+    assert first.rounds[0].selected != second.rounds[0].selected
 
 
 def test_round_zero_is_fitted_once(tmp_path, monkeypatch, cold_cache):
@@ -39,27 +31,6 @@ def test_round_zero_is_fitted_once(tmp_path, monkeypatch, cold_cache):
     evaluate(tmp_path, "margin", "stateful", models=["drifting"])
     fits = (tmp_path / "fits").read_text().split()
     assert (fits.count("30"), fits.count("40")) == (1, 3)
-
-
-def test_labels_that_were_not_bought_change_nothing(tmp_path):
-    runs = evaluate(tmp_path, *ACQUISITIONS)
-    bought = {row for run in runs for round_ in run.rounds for row in round_.selected}
-
-    def spoil(splits):
-        labels = splits["train"]["label"]
-        labels[:] = [label if row in bought else 0 for row, label in enumerate(labels)]
-
-    again = evaluate(tmp_path, *ACQUISITIONS, plugins=[altered_toy(spoil)], tasks=["altered"])
-    assert [run.rounds for run in again] == [run.rounds for run in runs]
-
-
-def test_test_and_validation_data_change_no_pick(tmp_path):
-    def spoil(splits):
-        splits["test"] = {"code": ["sort1 unseen unseen"] * 50, "label": [5] * 50}
-        splits["validation"] = {"code": ["parse1 other other"] * 50, "label": [0] * 50}
-
-    again = evaluate(tmp_path, *ACQUISITIONS, plugins=[altered_toy(spoil)], tasks=["altered"])
-    assert picks(again) == picks(evaluate(tmp_path, *ACQUISITIONS))
 
 
 def test_position_and_id_betray_no_label(tmp_path):

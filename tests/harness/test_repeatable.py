@@ -8,25 +8,6 @@ import harness
 from harness_plugins.distances.vectors import euclidean
 from tests.support import SMALL_FLAGS, command, evaluate, install, rounds_of
 
-GRID = [
-    "eval",
-    *SMALL_FLAGS,
-    "--task",
-    "toy-summary",
-    "--task",
-    "toy-pairs",
-    "--seed",
-    "1",
-    "--json",
-]
-GRID += ["--acq", "coreset", "--acq", "margin", "--distance", "bleu", "--distance", "cosine"]
-
-
-def test_cache_hash_order_and_kernel_threads_change_nothing(cold_cache):
-    cold = command(*GRID, "--out", "a", PYTHONHASHSEED=1)
-    warm = command(*GRID, "--out", "b", PYTHONHASHSEED=2, NUMBA_NUM_THREADS=1)
-    assert rounds_of(cold) == rounds_of(warm)
-
 
 def test_a_run_is_the_same_alone_and_in_a_grid(tmp_path):
     def greedy_for_randomness(pool, n):

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from crystalbleu import corpus_bleu
 from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU
@@ -19,28 +20,37 @@ CONTEXT = harness.Context("multiclass")
 TOKEN = re.compile(r"\w+|[^\w\s]")
 
 
-def one_way(candidate, reference):
-    if not candidate:
-        return float(not reference)
+def ngrams(tokens, n):
+    return [tuple(tokens[at : at + n]) for at in range(len(tokens) - n + 1)]
+
+
+def commonest(texts, count, limit=1024, split=TOKEN.findall):
+    every = (gram for n in range(1, 5) for text in texts for gram in ngrams(split(text)[:limit], n))
+    return dict(Counter(every).most_common(count))
+
+
+def one_way(candidate, reference, ignored):
+    if not candidate or candidate == reference:
+        return float(candidate == reference)
     product = 1.0
     for n in range(1, 5):
         ours, theirs = (
-            Counter(tuple(tokens[at : at + n]) for at in range(len(tokens) - n + 1))
+            Counter(gram for gram in ngrams(tokens, n) if gram not in ignored)
             for tokens in (candidate, reference)
         )
-        product *= ((ours & theirs).total() + (n > 1)) / (ours.total() + (n > 1))
+        product *= ((ours & theirs).total() + (n > 1)) / max(1, ours.total() + (n > 1))
     return product**0.25 * min(1, math.exp(1 - len(reference) / len(candidate)))
 
 
-def plain(a, b, limit=1024, split=TOKEN.findall):
-    a, b = split(a)[:limit], split(b)[:limit]
-    return 1 - (one_way(a, b) + one_way(b, a)) / 2
+def plain(a, b, limit=1024, ignored=()):
+    a, b = TOKEN.findall(a)[:limit], TOKEN.findall(b)[:limit]
+    return 1 - (one_way(a, b, ignored) + one_way(b, a, ignored)) / 2
 
 
-def check_bleu(texts, limit=1024):
-    everything = np.arange(len(texts))
-    found = Bleu(texts, CONTEXT, limit)(everything, everything)
-    expected = np.array([[plain(a, b, limit) for b in texts] for a in texts])
+def check_bleu(texts, limit=1024, count=0):
+    everything, ignored = np.arange(len(texts)), commonest(texts, count, limit)
+    found = Bleu(texts, CONTEXT, limit, count)(everything, everything)
+    expected = np.array([[plain(a, b, limit, ignored) for b in texts] for a in texts])
     np.testing.assert_allclose(found, expected, atol=1e-6)
     assert np.array_equal(found, found.T) and found.min() >= 0
     assert not found[expected == 0].any()
@@ -51,15 +61,22 @@ def test_bleu_on_repetitive_text(texts, limit):
     check_bleu(texts, limit)
 
 
+@given(st.lists(st.text("abcdef ;", max_size=40), min_size=1, max_size=12), st.integers(1, 40))
+def test_crystalbleu_on_repetitive_text(texts, count):
+    check_bleu(texts, count=count)
+
+
 @given(st.lists(st.text(max_size=20), min_size=1, max_size=6))
 def test_bleu_on_any_characters(texts):
     check_bleu(texts + [text + " ;" for text in texts])
 
 
-def test_bleu_on_odd_inputs():
+@pytest.mark.parametrize("count", [0, 500])
+def test_bleu_on_odd_inputs(count):
     long = " ".join(f"t{at % 700}" for at in range(5000))
-    check_bleu(["", " \n", "a", "a b", "a b", "b a", "x " * 5000, "x " * 1023, long, long + " z"])
-    check_bleu([long, long + " z", "x " * 8000], limit=8192)
+    short = ["", " \n", "a", "a b", "a b", "a  b", "b a"]
+    check_bleu([*short, "x " * 5000, "x " * 1023, long, long + " z"], count=count)
+    check_bleu([long, long + " z", "x " * 8000], limit=8192, count=count)
 
 
 def test_bleu_with_frequent_and_rare_terms_over_several_tiles():
@@ -86,6 +103,23 @@ def test_bleu_agrees_with_sacrebleu_on_real_code(real_data, task):
     np.testing.assert_allclose(found, (1 - (scores + scores.T) / 200)[:20, 20:], atol=1e-6)
 
 
+def test_crystalbleu_agrees_with_its_authors_package_on_real_code(real_data):
+    loaded = data.load(Registry.installed().entry(harness.Task, "java250"))
+    texts, rows = loaded.splits.examples["train"].inputs.snippets, np.arange(16)
+    texts = texts[:16] + texts[16::100]  # the first few solve one problem
+    ignored, tokens = commonest(texts, 500), [TOKEN.findall(text)[:1024] for text in texts[:16]]
+    details = {"ignoring": ignored, "smoothing_function": add_one_above_unigrams}
+    scores = np.array([[corpus_bleu([[b]], [a], **details) for b in tokens] for a in tokens])
+    expected = 1 - (scores + scores.T) / 2
+    np.fill_diagonal(expected, 0)
+    assert np.mean(expected < 1) > 0.3
+    np.testing.assert_allclose(Bleu(texts, CONTEXT, 1024, 500)(rows, rows), expected, atol=1e-6)
+
+
+def add_one_above_unigrams(precisions, **_):
+    return [(p.numerator + (n > 0)) / (p.denominator + (n > 0)) for n, p in enumerate(precisions)]
+
+
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 @pytest.mark.parametrize("name", ["euclidean", "cosine"])
 @pytest.mark.parametrize("offset", [0, 1000])  # far from the origin, float32 products cancel
@@ -95,6 +129,13 @@ def test_vector_distances_agree_with_scipy(name, offset, device):
     found = getattr(vectors, name)(points, harness.Context("", device=device))(rows, rows)
     np.testing.assert_allclose(found, cdist(points, points, name), rtol=1e-3, atol=1e-12)
     assert not found.diagonal().any() and found[0, 1] == 0
+
+
+def test_a_large_block_with_a_few_near_copies_agrees_with_scipy():
+    points = np.random.default_rng(0).standard_normal((1500, 100), np.float32)
+    points[:20], rows = points[20:40] + np.float32(1e-4), np.arange(1500)
+    found = vectors.euclidean(points, CONTEXT)(rows, rows)
+    np.testing.assert_allclose(found, cdist(points, points), rtol=1e-4)
 
 
 def test_cosine_of_zero_vectors():

@@ -1,13 +1,15 @@
+"""`kcenter` and `coreset`."""
+
 from itertools import combinations
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from skactiveml.pool import CoreSet, uncertainty_scores
+from skactiveml.pool import CoreSet
 
 import harness
-from harness_plugins.acquisitions import coreset, kcenter, margin, random
+from harness_plugins.acquisitions import coreset, kcenter
 from harness_plugins.kernels import set_cover
 from tests.pools import text_pool, vector_pool
 
@@ -46,23 +48,6 @@ def gaps(pool):
 
 def radius(pool, picks, outliers=0):
     return np.sort(np.minimum(gaps(pool), pool.distances(None, picks).min(axis=1)))[-1 - outliers]
-
-
-def test_random_is_uniform():
-    pool = points_pool(0, 10, 1)
-    counts = np.bincount(np.concatenate([random.select(pool, 3) for _ in range(3000)]))
-    assert abs(counts - 900).max() < 100
-
-
-def test_margin_picks_what_scikit_activeml_ranks_first():
-    probabilities = np.random.default_rng(0).dirichlet(np.ones(7), 500)
-    expected = np.argsort(-uncertainty_scores(probabilities, method="margin_sampling"))[:40]
-    assert list(margin.select(vector_pool(probabilities, probabilities[:1]), 40)) == list(expected)
-
-
-def test_margin_with_probabilities_of_exactly_zero():
-    probabilities = np.array([[1, 0, 0], [0, 0.5, 0.5], [0, 1, 0]])
-    assert list(margin.select(vector_pool(probabilities, probabilities[:1]), 2)) == [1, 0]
 
 
 @pytest.mark.parametrize("distance", ["euclidean", "cosine"])

@@ -1,11 +1,12 @@
-"""Invariant 6, for every built-in acquisition, distance and feature, on each kind of task."""
+"""Invariant 6, through the loop, for every acquisition, distance and feature."""
 
 import pytest
 from datasets import ClassLabel, Dataset
 
 import harness
 from harness.protocol import Protocol
-from tests.support import evaluate
+from harness.registry import Registry
+from tests.contracts.conftest import TASKS
 
 SNIPPETS = {
     "all the same": ["def f(x): return x"] * 40,
@@ -23,6 +24,7 @@ SNIPPETS = {
 LABELS = {
     "multiclass": [0] * 37 + [1, 1, 2],  # of five classes
     "binary": [0] * 39 + [1],
+    "multilabel": [[0, 0, 0]] * 37 + [[1, 0, 0], [1, 1, 0], [0, 1, 0]],
     "generation": ["", "!", "Do it."] + ["Return x."] * 37,
 }
 
@@ -35,7 +37,7 @@ def odd_task(kind, snippets):
             split = split.cast_column("label", ClassLabel(5))
         return {"train": split, "test": split}
 
-    name = {"multiclass": "accuracy", "binary": "f1", "generation": "smoothed_bleu"}[kind]
+    name = {"multiclass": "accuracy", "generation": "smoothed_bleu"}.get(kind, "f1")
     metrics = [harness.Metric("score", f"harness_plugins.tasks.metrics:{name}")]
     inputs = ("code", "other") if kind == "binary" else ("code",)
     return harness.Task(
@@ -45,23 +47,19 @@ def odd_task(kind, snippets):
 
 @pytest.mark.parametrize("kind", LABELS)
 @pytest.mark.parametrize("name", SNIPPETS)
-def test_one_label_to_start_with_and_a_pool_that_runs_out(tmp_path, kind, name):
-    runs = evaluate(
-        tmp_path,
-        *("margin", "kcenter", "coreset"),
-        plugins=[odd_task(kind, SNIPPETS[name])],
-        tasks=["odd"],
-        distances=["euclidean", "cosine", "bleu"],
-        features=["tokens", "embedding", "output"],
-        protocol=Protocol(init=1, budget="16"),
-    )
-    assert len(runs) >= 15
+def test_one_label_to_start_with_and_a_pool_that_runs_out(run_all, kind, name):
+    task, protocol = odd_task(kind, SNIPPETS[name]), Protocol(init=1, budget="16")
+    distances = Registry.installed().names(harness.Distance)
+    details = {"plugins": [task], "tasks": ["odd"], "protocol": protocol}
+    runs = run_all("all", distances=distances, **details)
+    runs += run_all("all", features=["tokens", "embedding", "output"], **details)
+    assert len(runs) >= 60
     for run in runs:
-        assert run.error is None
         assert [round_.labelled for round_ in run.rounds] == [1, 17, 33, 40]
         assert sorted(row for round_ in run.rounds for row in round_.selected) == list(range(40))
 
 
-def test_a_budget_under_one_example_buys_one(tmp_path):
-    run = evaluate(tmp_path, "coreset", protocol=Protocol(init=5, budget="0.01%", rounds=2))[-1]
+def test_a_budget_under_one_example_buys_one(run_all, acquisition, kind):
+    protocol = Protocol(init=5, budget="0.01%", rounds=2)
+    run = run_all(acquisition.name, tasks=[TASKS[kind]], protocol=protocol)[-1]
     assert [len(round_.selected) for round_ in run.rounds] == [5, 1, 1]

@@ -1,0 +1,113 @@
+"""Invariants 2, 5, 6 and 7, on pools with chosen outputs."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import harness
+from harness.checks import check_picks
+from harness.contracts import KINDS
+from harness_plugins.distances.vectors import euclidean
+from tests.memory import peak_growth
+from tests.pools import defaults, output_pool, select
+
+
+def outputs_of(rng, size, kind, classes=5, width=6):
+    classes = 2 if kind == "binary" else classes
+    if kind == "multilabel":
+        passes = rng.random((3, size, classes), np.float32)
+    else:
+        passes = rng.dirichlet(np.ones(classes), (3, size)).astype(np.float32)
+    sure, features = rng.random(size, np.float32), rng.standard_normal((size, width), np.float32)
+    by_class = {"probabilities": passes[0], "dropout": passes}
+    return by_class | {"confidence": sure, "likelihood": sure, "features": features}
+
+
+def copies_of(outputs, rows):
+    return {
+        name: array[:, rows] if name == "dropout" else array[rows]
+        for name, array in outputs.items()
+    }
+
+
+def certain(outputs):
+    """Probabilities of exactly 0 and 1."""
+    hard = np.eye(outputs["dropout"].shape[2])[outputs["dropout"].argmax(axis=2)]
+    sure = outputs["confidence"].round()
+    return outputs | {"probabilities": hard[0], "dropout": hard, "confidence": sure}
+
+
+ODDITIES = {
+    "none": lambda outputs: outputs,
+    "two, copied": lambda outputs: copies_of(outputs, np.arange(60) % 2),
+    "all the same": lambda outputs: copies_of(outputs, np.zeros(60, int)),
+    "exactly 0": certain,
+    "all equally far": lambda outputs: outputs | {"features": np.eye(60)},
+    "zero vectors": lambda outputs: outputs | {"features": np.zeros((60, 3))},
+    "far from the origin": lambda outputs: outputs | {"features": outputs["features"] + 1e4},
+}
+
+
+def checked_twice(acquisition, kind, outputs, labelled, n, distance):
+    """Valid picks, which two calls agree on."""
+    first, second = (
+        select(acquisition.name, output_pool(outputs, labelled, distance, kind=kind), n)
+        for _ in range(2)
+    )
+    check_picks(first, n, len(outputs["features"]) - labelled)
+    assert list(first) == list(second)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("labelled", [0, 1, 20])
+def test_odd_outputs(acquisition, kind, labelled):
+    outputs = outputs_of(np.random.default_rng(0), 60, kind)
+    distances = ["euclidean", "cosine", "manhattan"][: 3 if acquisition.takes("distance") else 1]
+    for change in ODDITIES.values():
+        for distance in distances:
+            for n in (1, 7, 60 - labelled):
+                checked_twice(acquisition, kind, change(outputs), labelled, n, distance)
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 999), st.integers(1, 80), st.integers(0, 9), st.floats(0, 1))
+def test_any_small_pool_with_copies(acquisition, kind, seed, size, labelled, share):
+    rng = np.random.default_rng(seed)
+    outputs = copies_of(
+        outputs_of(rng, 40, kind), rng.integers(1 + seed % 40, size=size + labelled)
+    )
+    distance = ["euclidean", "manhattan"][seed % 2]
+    checked_twice(acquisition, kind, outputs, labelled, max(1, int(share * size)), distance)
+
+
+def test_a_large_pool_needs_no_square_and_no_gradient_matrix(each_acquisition):
+    """Here either would be 40 GB. The samples are small, so that the test is quick."""
+    acquisition = each_acquisition
+    kind = next(kind for kind in KINDS if kind in acquisition.kinds)
+    size, blocks = 100_000, []
+
+    def counting(vectors, context):
+        block = euclidean(vectors[:, :2].copy(), context)
+        return lambda rows, columns: blocks.append(len(rows) * len(columns)) or block(rows, columns)
+
+    outputs = outputs_of(np.random.default_rng(0), size, kind, classes=100, width=1000)
+    pool = output_pool(outputs, 200, harness.Distance("counting", counting), kind=kind)
+    small = {"sample": 256, "passes": 3}
+    options = {name: small[name] for name in small.keys() & acquisition.options.keys()}
+    assert peak_growth(lambda: select(acquisition.name, pool, 50, **options)) < 1.5e9
+    declared = acquisition.work(200, 50, **defaults(acquisition) | options)
+    assert max(blocks, default=0) <= 1 << 22 and sum(blocks) < 2 * size * max(declared, 1500)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def test_every_tensor_is_put_on_the_runs_device(acquisition, kind, device):
+    """One that took the default device would be on `meta` here, and could not be used."""
+    outputs = outputs_of(np.random.default_rng(0), 900, kind)
+    expected = select(acquisition.name, output_pool(outputs, 200, kind=kind), 20)
+    with torch.device("meta"):
+        found = select(acquisition.name, output_pool(outputs, 200, kind=kind, device=device), 20)
+    check_picks(found, 20, 700)
+    # Rounding differs on a GPU, and a clustering can then take another path.
+    assert device == "cuda" or list(found) == list(expected)

@@ -1,0 +1,32 @@
+"""Checkpoints for tests: the name of a real one, and tiny ones with random weights."""
+
+import string
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+POSITIONS = 66
+
+
+def checkpoint(folder, architecture="roberta", seed=0):
+    """With a byte-level vocabulary, as CodeBERT's is, and a tokenizer that states no limit."""
+    import torch
+    import transformers
+    from tokenizers.implementations import ByteLevelBPETokenizer
+
+    folder.mkdir(exist_ok=True)
+    trained = ByteLevelBPETokenizer()
+    text = f"def run(value, item): return value + item ); {string.printable}"
+    special = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+    trained.train_from_iterator([text] * 3, 300, show_progress=False, special_tokens=special)
+    trained.save_model(str(folder))
+    tokenizer = transformers.RobertaTokenizer.from_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    sizes |= {
+        "roberta": {"intermediate_size": 32, "max_position_embeddings": POSITIONS},
+        "gpt2": {"max_position_embeddings": POSITIONS},
+        "t5": {"d_ff": 32, "d_kv": 8},
+    }[architecture]
+    config = transformers.AutoConfig.for_model(architecture, vocab_size=len(tokenizer), **sizes)
+    torch.manual_seed(seed)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    return folder
