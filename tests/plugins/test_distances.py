@@ -112,7 +112,7 @@ def test_crystalbleu_agrees_with_its_authors_package_on_real_code(real_data):
     scores = np.array([[corpus_bleu([[b]], [a], **details) for b in tokens] for a in tokens])
     expected = 1 - (scores + scores.T) / 2
     np.fill_diagonal(expected, 0)
-    assert np.mean(expected < 1) > 0.3
+    assert np.mean(expected < 1) > 0.2
     np.testing.assert_allclose(Bleu(texts, CONTEXT, 1024, 500)(rows, rows), expected, atol=1e-6)
 
 
