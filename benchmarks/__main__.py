@@ -5,18 +5,24 @@ from importlib import import_module
 
 from harness.errors import HarnessError
 
-BENCHMARKS = ("bleu", "kcenter", "seed", "startup")
+BENCHMARKS = (
+    *("bleu", "codebertscore", "uncertainty", "kcenter", "seed", "startup"),
+    *("acquisitions", "sampling", "scaling"),
+)
+HEADER = ("Work", "harness", "Peer", "Ratio", "Target")  # unless a benchmark has its own
 
 
 def main():
-    names = sys.argv[1:] or BENCHMARKS
+    names, shown = sys.argv[1:] or BENCHMARKS, None
     if unknown := set(names) - set(BENCHMARKS):
         sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
-    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-    print("| Work | harness | Peer | Ratio | Target |\n|:--|--:|--:|--:|--:|")
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for name in names:
+        benchmark = import_module(f"benchmarks.{name}")
+        if (header := getattr(benchmark, "HEADER", HEADER)) != shown:
+            print(f"\n| {' | '.join(shown := header)} |\n|:--|{'--:|' * (len(header) - 1)}")
         try:
-            for row in import_module(f"benchmarks.{name}").run():
+            for row in benchmark.run():
                 print(f"| {' | '.join(row)} |", flush=True)
         except HarnessError as error:
             print(f"Skipping the rest of {name}: {error}", file=sys.stderr)

@@ -9,15 +9,18 @@ from harness import data
 from harness.registry import Registry
 
 HARNESS = str(Path(sys.executable).with_name("harness"))
+_LONG = 20  # seconds
 
 
 def timed(work, repeats=3):
-    """The median seconds of `work()`, and its last result."""
+    """The median seconds of `work()`, and its last result. Long work runs only once."""
     seconds = []
     for _ in range(repeats):
         start = perf_counter()
         result = work()
         seconds.append(perf_counter() - start)
+        if seconds[0] > _LONG:
+            break
     return median(seconds), result
 
 
