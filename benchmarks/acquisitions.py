@@ -42,8 +42,10 @@ def compare(name, size, width, classes, n):
     outputs = synthetic(size + LABELLED, width, classes)
     pool = output_pool(outputs, LABELLED)
     peer, objective = CONTESTS[name]
-    seconds, picks = timed(lambda: select(name, output_pool(outputs, LABELLED), n))
-    peer_seconds, peer_picks = timed(peer(outputs["features"], outputs["probabilities"], pool, n))
+    seconds, picks = timed(lambda: select(name, output_pool(outputs, LABELLED), n), 5)
+    peer_seconds, peer_picks = timed(
+        peer(outputs["features"], outputs["probabilities"], pool, n), 5
+    )
     what, lower_is_better, score = objective
     share = score(pool, picks) / score(pool, np.asarray(peer_picks))
     assert (share - 1 if lower_is_better else 1 - share) < TOLERANCE, f"{name}: {what} {share}"

@@ -13,7 +13,7 @@ _LANES = 64
 def largest_products(
     queries: torch.Tensor, keys: torch.Tensor, count: int, bias: torch.Tensor | None = None
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """For each query, the `count` largest of ⟨query, key⟩ + bias, and the keys that give them."""
+    """For each query, the `count` largest of ⟨query, key⟩ + bias, unsorted, and their keys."""
     lanes = _LANES if len(keys) > 2 * _LANES > 2 * count else 1
     padding = -len(keys) % lanes
     bias = keys.new_zeros(len(keys)) if bias is None else bias
@@ -28,7 +28,7 @@ def largest_products(
 
 
 def _largest(scores: torch.Tensor, count: int, lanes: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """A plain maximum is ten times as quick as a ranking, so it first rules out most columns."""
+    """A maximum is far quicker without its place, so that first rules out most columns."""
     if lanes == 1:
         return _top(scores, count)
     by_lane = scores.view(len(scores), -1, lanes)
@@ -39,4 +39,4 @@ def _largest(scores: torch.Tensor, count: int, lanes: int) -> tuple[torch.Tensor
 
 
 def _top(scores: torch.Tensor, count: int) -> tuple[torch.Tensor, torch.Tensor]:
-    return scores.max(dim=1, keepdim=True) if count == 1 else scores.topk(count, dim=1)
+    return scores.max(dim=1, keepdim=True) if count == 1 else scores.topk(count, sorted=False)

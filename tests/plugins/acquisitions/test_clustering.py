@@ -32,7 +32,7 @@ def test_the_largest_products_are_those_of_a_full_sort(keys, count, seed):
     left, right, bias = (rng.integers(-4, 4, shape) * 1.0 for shape in ((9, 3), (keys, 3), keys))
     values, places = largest_products(*map(torch.tensor, (left, right)), count, torch.tensor(bias))
     scores = left @ right.T + bias
-    assert np.array_equal(values, -np.sort(-scores)[:, :count])
+    assert np.array_equal(np.sort(values), np.sort(scores)[:, -count:])
     assert np.array_equal(values, np.take_along_axis(scores, places.numpy(), axis=1))
     assert all(len(set(row)) == count for row in places.tolist())
 
