@@ -1,6 +1,7 @@
 """Bayesian active learning by disagreement (Houlsby et al., 2011; Gal et al., 2017)."""
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -18,8 +19,8 @@ def select(pool: harness.Pool, n: int, passes: int, score: str) -> np.ndarray:
 
 def dissent(passes: Iterable[np.ndarray], kind: str) -> np.ndarray:
     """The share of passes that do not give the modal label."""
-    votes = np.array([by_label(lambda p: p.argmax(axis=-1), one, kind) for one in passes])
-    modal = np.max([np.count_nonzero(votes == vote, axis=0) for vote in votes], axis=0)
+    votes = np.array([by_label(_vote, one, kind) for one in passes])
+    modal = reduce(np.maximum, (np.count_nonzero(votes == vote, axis=0) for vote in votes))
     return 1 - modal.mean(axis=1) / len(votes)
 
 
@@ -30,6 +31,10 @@ def mutual_information(passes: Iterable[np.ndarray], kind: str) -> np.ndarray:
         total = total + one
         entropies.append(averaged(entropy, one, kind))
     return averaged(entropy, total / len(entropies), kind) - np.mean(entropies, axis=0)
+
+
+def _vote(p: np.ndarray) -> np.ndarray:
+    return p.argmax(axis=-1).astype(np.min_scalar_type(p.shape[-1]))
 
 
 def _really_different(passes: Iterator[np.ndarray]) -> Iterator[np.ndarray]:

@@ -11,6 +11,7 @@ from .seeding import kmeans_plus_plus
 from .squared import SquaredDistances
 from .tensors import on_device, to_numpy
 
+_OVERSHOOT = 0.8  # of a step; under 1, every step still lowers the cost
 _UNTHINNED = 32  # one seed in this many is as k-means++ drew it
 _JUDGES_A_SEED, _FEWEST_JUDGES = 100, 16_384  # the points on which the other seeds are judged
 
@@ -35,6 +36,8 @@ class Centroids:
                 [kept, coverage.pick_among(others, count - len(kept), judges, rng)]
             )
         self._centres = self._points[self._index(seeds)]
+        # The first step, from a seed, says nothing of where the next will go.
+        self._means, self._ahead, self._overshoot = self._centres.clone(), seeds[:0], 0.0
         return len(seeds)
 
     def nearest(self, rows: np.ndarray, clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -46,11 +49,17 @@ class Centroids:
         return to_numpy(places[:, 0]), to_numpy(norms - 2 * closeness[:, 0])
 
     def move(self, clusters: np.ndarray, members: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """A centre goes past its mean, which halves the steps, and falls back once that rests."""
+        moved, moving = np.union1d(clusters, self._ahead), self._index(clusters)
+        before = self._centres[moving]
         # Unlike index_add, this sums in one order on CUDA too.
-        self._centres[self._index(clusters)] = functional.embedding_bag(
+        self._means[moving] = functional.embedding_bag(
             self._index(members), self._points, self._index(starts[:-1]), mode="sum"
         ) / self._index(np.diff(starts)[:, None])
-        return clusters
+        self._centres = self._means.clone()
+        self._centres[moving] += self._overshoot * (self._means[moving] - before)
+        self._ahead, self._overshoot = clusters, _OVERSHOOT
+        return moved
 
     def _index(self, positions: np.ndarray) -> torch.Tensor:
         return on_device(positions, self._points.device)

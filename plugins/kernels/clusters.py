@@ -10,7 +10,7 @@ from .centroids import Centroids
 from .medoids import Medoids
 
 _MOST_STEPS = 100
-_TOLERANCE = 1e-4  # it stops when a step lowers the total cost by less than this share
+_TOLERANCE = 4e-4  # it stops when a step lowers the total cost by less than this share
 
 
 class Centres(Protocol):
@@ -52,7 +52,7 @@ def _settle(centres: Centres, size: int, count: int) -> Clusters:
     now = Clusters(*centres.nearest(everything, changed))
     for _ in range(_MOST_STEPS):
         changed = np.intersect1d(changed, now.owners)
-        if not len(changed) or not len(moved := centres.move(changed, *now.members(changed))):
+        if not len(moved := centres.move(changed, *now.members(changed))):
             break
         places, costs = centres.nearest(everything, moved)
         switch = np.isin(now.owners, moved) | (costs < now.costs)
