@@ -1,6 +1,7 @@
 """What a sample costs in the objective, against the exact method on Java250."""
 
 import numpy as np
+import torch
 from kmedoids import fasterpam
 
 from harness_plugins.acquisitions import idds
@@ -43,28 +44,33 @@ def herding(name, feature, labelled):
         lambda picks: coverage(pool, picks, weights / weights.mean()),
         len(pool),
         select(name, pool, PICKS),
-        exact_herding(pool, weights.astype(np.float32)),
+        exact_herding(pool, torch.tensor(weights, dtype=torch.float32)),
     )
 
 
 def exact_herding(pool, weights):
-    """Greedy on all pairs. A gain never rises, so only the leading ones are measured again."""
-    width = np.float32(kernel_width(pool))
+    """Greedy on all pairs. A pick changes gains only through the points that it covers better."""
+    width, everything = float(kernel_width(pool)), np.arange(len(pool))
 
     def kernel(distances):
-        return np.exp(np.square(distances / width, dtype=np.float32) / -2)
+        exponents = torch.as_tensor(distances, dtype=torch.float32).square_().div_(-2 * width**2)
+        return exponents.clamp_(min=-60).exp_()  # denormal numbers are slow
 
-    covered, bounds, picks = kernel(gaps(pool)), np.full(len(pool), np.inf), []
-    fresh, batch = np.zeros(len(pool), bool), 16
-    while len(picks) < PICKS:
-        if fresh[best := bounds.argmax()]:
-            picks.append(best)
-            covered, batch = np.maximum(covered, kernel(pool.distances([best])[0])), 16
-            fresh[:] = False
-        else:
-            rows = np.argsort(np.where(fresh, np.inf, -bounds), kind="stable")[:batch]
-            bounds[rows] = np.maximum(kernel(pool.distances(rows)) - covered, 0) @ weights
-            fresh[rows], batch = True, min(2 * batch, 512)
+    def gains_between(points, low, high):
+        """For each centre, the part of its offers to `points` that lies between two coverages."""
+        total = torch.zeros(len(pool), dtype=torch.float64)
+        for some, block in pool.distance_blocks(points):
+            offers = kernel(block).clamp_(low[some, None], high[some, None]).sub_(low[some, None])
+            total += weights[some] @ offers
+        return total
+
+    covered, picks = kernel(gaps(pool)), []
+    gains = gains_between(everything, covered, torch.ones_like(covered))
+    for _ in range(PICKS):
+        picks.append(int(gains.argmax()))
+        offered = kernel(pool.distances(picks[-1:])[0])
+        gains -= gains_between(np.flatnonzero(offered > covered), covered, offered)
+        covered = covered.maximum(offered)
     return np.array(picks)
 
 
