@@ -1,21 +1,22 @@
 """The heavy acquisitions against scikit-activeml and scikit-learn, on the same outputs."""
 
+from functools import partial
 from statistics import geometric_mean
 
 import numpy as np
+from scipy.special import rel_entr
 from skactiveml.pool import Badge, ContrastiveAL, MaxHerding, TypiClust
 from sklearn.cluster import KMeans
 
-from harness_plugins.acquisitions import badge, cal
-from harness_plugins.kernels.blocks import nearest
 from tests import objectives, peers
 from tests.pools import output_pool, select
 
-from .common import timed
+from .common import share_of_gain, timed
 from .outputs import synthetic
 
-HEADER = ("Work", "harness", "Peer", "Ratio", "Target", "Our objective ÷ the peer's")
-LABELLED, TOLERANCE = 1000, 0.02
+HEADER = ("Work", "harness", "Peer", "Ratio", "Target", "Share of the peer's gain")
+LABELLED = 1000
+LEAST_SHARE = 0.9  # BADGE's draws alone move it by several points
 
 # Candidates, width, classes and picks. A large size is Java250's, or what the peer fits in 16 GB.
 SIZES = {
@@ -46,16 +47,15 @@ def compare(name, size, width, classes, n):
     peer_seconds, peer_picks = timed(
         peer(outputs["features"], outputs["probabilities"], pool, n), 5
     )
-    what, lower_is_better, score = objective
-    share = score(pool, picks) / score(pool, np.asarray(peer_picks))
-    assert (share - 1 if lower_is_better else 1 - share) < TOLERANCE, f"{name}: {what} {share}"
+    share = share_of_gain(partial(objective, pool), size, picks, peer_picks)
+    assert share > LEAST_SHARE, f"{name} has {share:.0%} of the peer's gain"
     return peer_seconds / seconds, [
         f"`{name}`, {n} of {size:,} × {width}" + f", {classes} classes" * (classes > 2),
         f"{seconds:.2f} s",
-        f"{peer_seconds:.1f} s",
-        f"{peer_seconds / seconds:.1f}×",
+        f"{peer_seconds:.3g} s",
+        f"{peer_seconds / seconds:,.{int(peer_seconds < 10 * seconds)}f}×",
         "3×",
-        f"{share:.3f} ({what})",
+        f"{share:.1%}",
     ]
 
 
@@ -85,26 +85,32 @@ def peer_kmeans(features, probabilities, pool, n):
     return lambda: KMeans(n, random_state=0).fit_transform(features[: len(pool)]).argmin(axis=0)
 
 
-def gradient_error(pool, picks):
-    return nearest(badge.gradient_distances(pool), np.arange(len(pool)), picks)[1].mean()
-
-
-def squared_error(pool, picks):
-    return np.square(nearest(pool.distances, np.arange(len(pool)), picks)[1]).mean()
+def gradient_volume(pool, picks):
+    """BADGE's authors judge a batch by the determinant of its gradients' Gram matrix."""
+    p, features = pool.probabilities()[picks].astype(float), pool.features()[picks]
+    errors = np.eye(p.shape[1])[p.argmax(axis=1)] - p
+    gram = (errors @ errors.T) * (features @ features.T)
+    return np.exp(np.linalg.slogdet(gram).logabsdet / len(picks) / 2)
 
 
 def divergence(pool, picks):
-    return cal.divergences(pool, 10)[picks].mean()
+    neighbours = pool.distances(picks, to=pool.labelled).argsort(axis=1)[:, :10]
+    theirs, own = pool.labelled.probabilities()[neighbours], pool.probabilities()[picks, None]
+    return rel_entr(theirs, np.maximum(own, 1e-7)).sum(axis=2).mean()
 
 
 def density(pool, picks):
     return np.mean(1 / np.sort(pool.distances(picks))[:, 1:21].mean(axis=1))
 
 
+def squared_error(pool, picks):
+    return np.square(pool.distances(None, picks).min(axis=1)).mean()
+
+
 CONTESTS = {
-    "badge": (peer_badge, ("squared error", True, gradient_error)),
-    "cal": (peer_cal, ("divergence", False, divergence)),
-    "typiclust": (peer_typiclust, ("density", False, density)),
-    "maxherding": (peer_maxherding, ("coverage", False, objectives.coverage)),
-    "kmeans": (peer_kmeans, ("squared error", True, squared_error)),
+    "badge": (peer_badge, gradient_volume),
+    "cal": (peer_cal, divergence),
+    "typiclust": (peer_typiclust, density),
+    "maxherding": (peer_maxherding, objectives.coverage),
+    "kmeans": (peer_kmeans, squared_error),
 }

@@ -4,6 +4,8 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
+import numpy as np
+
 import harness
 from harness import data
 from harness.registry import Registry
@@ -22,6 +24,13 @@ def timed(work, repeats=3):
         if seconds[0] > _LONG:
             break
     return median(seconds), result
+
+
+def share_of_gain(objective, size, picks, reference):
+    """Of what `reference` gains over random picks from `size`, the share that `picks` gain."""
+    rng = np.random.default_rng(0)
+    random = np.mean([objective(rng.choice(size, len(picks), replace=False)) for _ in range(3)])
+    return (objective(picks) - random) / (objective(np.asarray(reference)) - random)
 
 
 def output_of(*command, env=None):

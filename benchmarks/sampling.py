@@ -5,12 +5,14 @@ import torch
 from kmedoids import fasterpam
 
 from harness_plugins.acquisitions import idds
+from harness_plugins.kernels.blocks import spans
 from tests.objectives import coverage, gaps, kernel_width
 from tests.pools import output_pool, select, text_pool
 
+from .common import share_of_gain
 from .outputs import java250
 
-HEADER = ("Work", "Objective", "Random picks", "Sampled", "Exact", "Sampled ÷ exact")
+HEADER = ("Work", "Objective", "Sampled", "Exact", "Share of the exact gain")
 PICKS, MEDOID_POINTS, MEDOIDS = 625, 25_000, 250
 
 
@@ -23,9 +25,8 @@ def run():
 
 
 def row(work, objective, score, size, sampled, exact):
-    random = np.random.default_rng(0).choice(size, len(exact), replace=False)
-    values = [score(picks) for picks in (random, sampled, exact)]
-    return [work, objective, *(f"{value:.4f}" for value in values), f"{values[1] / values[2]:.3f}"]
+    share = share_of_gain(score, size, sampled, exact)
+    return [work, objective, f"{score(sampled):.4f}", f"{score(exact):.4f}", f"{share:.1%}"]
 
 
 def pool_of(feature, labelled):
@@ -59,9 +60,11 @@ def exact_herding(pool, weights):
     def gains_between(points, low, high):
         """For each centre, the part of its offers to `points` that lies between two coverages."""
         total = torch.zeros(len(pool), dtype=torch.float64)
-        for some, block in pool.distance_blocks(points):
-            offers = kernel(block).clamp_(low[some, None], high[some, None]).sub_(low[some, None])
-            total += weights[some] @ offers
+        for some in np.array_split(points, len(points) // 1024 + 1):
+            for columns in spans(len(pool), 4096):
+                offers = kernel(pool.distances(some, columns))
+                offers.clamp_(low[some, None], high[some, None]).sub_(low[some, None])
+                total[columns] += weights[some] @ offers
         return total
 
     covered, picks = kernel(gaps(pool)), []
