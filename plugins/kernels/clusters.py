@@ -21,7 +21,7 @@ class Centres(Protocol):
         """For each row, the place in `clusters` of the nearest centre, and its cost there."""
 
     def move(self, clusters: np.ndarray, members: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        """Centre these clusters on their members, and return those that have moved."""
+        """Centre these clusters on their members, and return all whose centre has moved."""
 
 
 class Clusters(NamedTuple):
@@ -50,10 +50,12 @@ def _settle(centres: Centres, size: int, count: int) -> Clusters:
     """Lloyd's steps. A point is measured against centres that stayed only if its cost has risen."""
     everything, changed = np.arange(size), np.arange(count)
     now = Clusters(*centres.nearest(everything, changed))
-    for _ in range(_MOST_STEPS):
-        changed = np.intersect1d(changed, now.owners)
+    steps_left = _MOST_STEPS
+    while True:
+        # With no steps left, centres that are past their means still fall back to them.
+        changed = np.intersect1d(changed, now.owners) if steps_left > 0 else changed[:0]
         if not len(moved := centres.move(changed, *now.members(changed))):
-            break
+            return now
         places, costs = centres.nearest(everything, moved)
         switch = np.isin(now.owners, moved) | (costs < now.costs)
         owners, costs = (
@@ -68,7 +70,4 @@ def _settle(centres: Centres, size: int, count: int) -> Clusters:
         left = owners != now.owners
         changed = np.union1d(now.owners[left], owners[left])
         settled = costs.sum(dtype=float) >= (1 - _TOLERANCE) * now.costs.sum(dtype=float)
-        now = Clusters(owners, costs)
-        if settled:
-            break
-    return now
+        now, steps_left = Clusters(owners, costs), 0 if settled else steps_left - 1

@@ -25,7 +25,7 @@ class Medoids:
         return count
 
     def nearest(self, rows: np.ndarray, clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return nearest(self._measure, rows, self._centres[clusters])
+        return nearest(self._to_medoids, rows, clusters)
 
     def move(self, clusters: np.ndarray, members: np.ndarray, starts: np.ndarray) -> np.ndarray:
         before = self._centres[clusters]
@@ -38,3 +38,10 @@ class Medoids:
             self._rng,
         )
         return clusters[self._centres[clusters] != before]
+
+    def _to_medoids(self, rows: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+        """Points that are equally far from all medoids are dealt out evenly, by a last digit."""
+        block = np.array(self._measure(rows, self._centres[clusters]))
+        dealt = (rows % len(self._centres))[:, None] == clusters
+        block[dealt] = np.nextafter(block[dealt], 0)
+        return block

@@ -11,7 +11,9 @@ from skactiveml.pool import TypiClust
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 
+import harness
 from harness_plugins.kernels import clusters
+from harness_plugins.kernels.centroids import Centroids
 from harness_plugins.kernels.neighbours import largest_products
 from tests import peers
 from tests.objectives import inertia
@@ -68,6 +70,31 @@ def test_clustering_ends_where_the_plain_algorithm_would_stop(seed, count, dista
     np.testing.assert_allclose(costs, table.min(axis=1), atol=1e-4)
     best = [cdist(group, group, "cityblock").sum(axis=1).min() for group in groups]
     np.testing.assert_allclose(np.bincount(owners, costs), best, rtol=1e-4)
+
+
+@pytest.mark.parametrize("steps", [2, 100])
+def test_wherever_it_stops_the_centres_are_plain_means(monkeypatch, steps):
+    means, move = {}, Centroids.move
+
+    def noting(self, moving, members, starts):
+        for at, cluster in enumerate(moving):
+            means[cluster] = points[members[starts[at] : starts[at + 1]]].mean(axis=0)
+        return move(self, moving, members, starts)
+
+    monkeypatch.setattr(clusters, "_MOST_STEPS", steps)
+    monkeypatch.setattr(Centroids, "move", noting)
+    points = np.random.default_rng(0).standard_normal((5000, 8))
+    costs = clusters.cluster(pool_of(points), 30).costs
+    expected = cdist(points, list(means.values()), "sqeuclidean").min(axis=1)
+    np.testing.assert_allclose(costs, expected, atol=1e-4)
+
+
+def test_points_that_are_far_from_everything_swell_no_cluster():
+    points = np.r_[blobs([40] * 5)[0] / 100, 1000 * np.arange(1, 301)[:, None] * np.ones(8)]
+    table = np.minimum(cdist(points, points), 9)
+    capped = harness.Distance("capped", lambda *_: lambda rows, columns: table[rows][:, columns])
+    sizes = np.bincount(clusters.cluster(pool_of(points, distance=capped), 5).owners[200:])
+    assert sizes.max() < 65
 
 
 @pytest.mark.parametrize("count", [20, 300])
