@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from .examples import read_only
-from .files import cached
+from .files import cache_folder, cached
 from .provenance import digest
 
 Arrays = Mapping[str, np.ndarray]
@@ -30,9 +30,15 @@ class Context:
             if self.scope is None:
                 arrays = compute()
             else:
-                arrays = cached(f"arrays/{digest(self.scope, name)}", compute, _write, _read)
+                arrays = cached(self._entry(name), compute, _write, _read)
             self._memory[name] = {key: read_only(array) for key, array in arrays.items()}
         return self._memory[name]
+
+    def has_cached(self, name: str) -> bool:
+        return name in self._memory or (cache_folder() / self._entry(name)).is_dir()
+
+    def _entry(self, name: str) -> str:
+        return f"arrays/{digest(self.scope, name)}"
 
 
 def _write(arrays: Arrays, folder: Path) -> None:

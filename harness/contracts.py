@@ -91,10 +91,16 @@ class Acquisition(Plugin):
 
     def __post_init__(self) -> None:
         _check_words("kind", self.kinds, KINDS)
-        if isinstance(self.needs, Mapping):
-            _check_words("kind", self.needs, KINDS)
+        for by_kind in (self.needs, self.feature):
+            if isinstance(by_kind, Mapping):
+                _check_words("kind", by_kind, KINDS)
         for kind in self.kinds:
+            if isinstance(self.needs, Mapping) and kind not in self.needs:
+                raise ValueError(f"needs has no '{kind}': add it, or leave it out of kinds")
             _check_words("need", self.needs_for(kind), (*OUTPUTS, "feature", "distance"))
+            for flag in ("feature", "distance"):
+                if self.takes(flag) and flag not in self.needs_for(kind):
+                    raise ValueError(f"'{flag}' must be in needs for every kind, or for none")
         _check_words("feature", [self.default_feature(kind) for kind in self.kinds], FEATURES)
 
     @property
@@ -105,7 +111,7 @@ class Acquisition(Plugin):
         return _for_kind(self.needs, kind)
 
     def takes(self, flag: str) -> bool:
-        """Whether "feature" or "distance" is among its needs, on any kind of task."""
+        """Whether "feature" or "distance" is among its needs."""
         return any(flag in self.needs_for(kind) for kind in self.kinds)
 
     def default_feature(self, kind: str) -> str:
@@ -121,6 +127,10 @@ class Cost:
     seconds_to_prepare: float
     seconds_a_pair: float  # of snippets
     memory: float = 0  # bytes
+
+    def __post_init__(self) -> None:
+        if not all(0 <= value < float("inf") for value in vars(self).values()):
+            raise ValueError("a cost must be finite and not negative")
 
 
 @dataclass(frozen=True)

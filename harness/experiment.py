@@ -2,12 +2,11 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -72,21 +71,25 @@ class Experiment:
             if isinstance(plugin, Distance) and plugin.assets and str(plugin) not in self._assets:
                 with blame(plugin):
                     facts = resolve(plugin.assets)(self.context, **self.options.of(plugin))
+                    if not isinstance(facts, Mapping):
+                        raise HarnessError(f"its assets gave {type(facts).__name__}, not a dict")
                     named = {f"{plugin.name}.{key}": str(value) for key, value in facts.items()}
                 self._assets[str(plugin)] = named
         return {k: v for plugin in plugins for k, v in self._assets.get(str(plugin), {}).items()}
 
     def cost(self, distance: Distance) -> Cost | None:
-        """A slow distance's own estimate for these inputs. It is timed once, and kept."""
+        """A slow distance's own estimate, timed once, or None if nothing slow is left to do."""
 
         def compute() -> dict[str, Any]:
             assert distance.cost
             with blame(distance):
                 snippets, options = self.train.inputs.snippets, self.options.of(distance)
-                cost = asdict(resolve(distance.cost)(snippets, self.context, **options))
-                return {name: float(value) for name, value in cost.items()}
+                cost = resolve(distance.cost)(snippets, self.context, **options)
+                if not isinstance(cost, Cost):
+                    raise HarnessError(f"its cost gave {type(cost).__name__}, not a harness.Cost")
+                return {name: float(value) for name, value in asdict(cost).items()}
 
-        if not distance.cost:
+        if not distance.cost or self._context_of(distance).has_cached(measure.TABLE):
             return None
         return Cost(**cached(f"costs/{self.revision(distance)}", compute, write_json, read_json))
 
@@ -166,9 +169,8 @@ class Experiment:
         """A distance over the inputs, prepared once for all runs, and the seconds that took."""
         if distance.name not in self._input_distances:
             inputs, options = self.train.inputs, self.options.of(distance)
-            context, start = self._context_of(distance), perf_counter()
-            between = measure.prepare_inputs(distance, inputs, context, options)
-            self._input_distances[distance.name] = between, perf_counter() - start
+            prepared = measure.prepare_inputs(distance, inputs, self._context_of(distance), options)
+            self._input_distances[distance.name] = prepared
         return self._input_distances[distance.name]
 
     def release(self) -> None:

@@ -174,7 +174,7 @@ def _affordable(experiment: Experiment, methods: list[Method]) -> tuple[list[Met
             if cost := experiment.cost(distance):
                 require_memory(int(cost.memory), str(distance))
         except HarnessError as error:
-            refusals[distance.name] = f"{experiment.task.name} under {str(error).rstrip('.')}"
+            refusals[distance.name] = f"{experiment.task.name}: {str(error).rstrip('.')}"
     kept = [m for m in methods if not (m.distance and m.distance.name in refusals)]
     only_the_baseline_is_left = refusals and len(kept) == 1
     return [] if only_the_baseline_is_left else kept, list(refusals.values())

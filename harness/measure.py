@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from time import perf_counter
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from .examples import Inputs
 from .guard import blame
 
 Block = Callable[[np.ndarray, np.ndarray], np.ndarray]
+TABLE = "all distances"  # its name in a context's cache
 _MOST_TABULATED = 10_000  # snippets: a table of 400 MB
 _STRIPS = 24
 
@@ -47,17 +49,19 @@ def is_tabulated(distance: Distance, inputs: Inputs) -> bool:
 
 def prepare_inputs(
     distance: Distance, inputs: Inputs, context: Context, options: Mapping[str, Value]
-) -> Block:
-    """Distances between examples, from a distance between snippets."""
-    direct = partial(prepare, distance, inputs.snippets, context, options)
+) -> tuple[Block, float]:
+    """Distances between examples, and the seconds that preparing them takes with no cache."""
+    direct, start = partial(prepare, distance, inputs.snippets, context, options), perf_counter()
     if not is_tabulated(distance, inputs):
-        return between_examples(direct(), inputs, context.paired)
+        return between_examples(direct(), inputs, context.paired), perf_counter() - start
 
     def tabulate() -> dict[str, np.ndarray]:
-        return {"table": _table(direct(), len(inputs.snippets))}
+        table = _table(direct(), len(inputs.snippets))
+        return {"table": table, "seconds": np.array(perf_counter() - start)}
 
-    kept = context.cached("all distances", tabulate) if distance.cost else tabulate()
-    return between_examples(partial(_look_up, kept["table"]), inputs, context.paired)
+    kept = context.cached(TABLE, tabulate) if distance.cost else tabulate()
+    look_up = partial(_look_up, kept["table"])
+    return between_examples(look_up, inputs, context.paired), float(kept["seconds"])
 
 
 def between_examples(between_snippets: Block, inputs: Inputs, paired: bool) -> Block:

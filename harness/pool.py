@@ -161,10 +161,12 @@ class Pool(View):
         *,
         to: View | None = None,
     ) -> np.ndarray:
-        """A new matrix from candidates `rows` to `columns` of `to`, which is the pool by default.
+        """A new matrix from candidates `rows` to `columns` of `to`: this pool or its labelled set.
 
         `pool.distances(rows, to=pool.labelled)` measures to every labelled example.
         """
+        if to not in (None, self, self.labelled):
+            raise HarnessError("it measured to another pool's examples; use to=pool.labelled")
         block, own, labelled = self._measure
         left = np.atleast_1d(_pick(own, rows))
         right = np.atleast_1d(_pick(labelled if to is self.labelled else own, columns))

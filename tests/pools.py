@@ -85,7 +85,7 @@ def _pool(
     context = harness.Context(kind, classes, device=details.get("device", "cpu"))
     rng, options, between = np.random.default_rng(details.get("seed", 0)), defaults(distance), None
     if distance.reads == "inputs":
-        between = measure.prepare_inputs(distance, inputs, context, options)
+        between, _ = measure.prepare_inputs(distance, inputs, context, options)
     rows = np.arange(len(inputs))
     model = harness.Model("given", Given, provides=provides)
     sources = Sources(

@@ -177,7 +177,7 @@ def _announce_costs(steps: Sequence[Step]) -> None:
             seconds[f"{step.distance} on {step.task}"] += step.distance_seconds
     for work, total in seconds.items():
         advice = " A smaller --pool-size takes far less." if total > _ASK_ABOVE_SECONDS else ""
-        say(f"Measuring {work} takes up to roughly {_duration(total)} here.{advice}")
+        say(f"Measuring {work} takes roughly {_duration(total)} here.{advice}")
 
 
 def _print_plan(steps: Sequence[Step], err: bool = False) -> None:
@@ -192,8 +192,12 @@ def _print_plan(steps: Sequence[Step], err: bool = False) -> None:
     )
     header = ["Task", "Model", "Acquisition", "Labels", "Seeds done", "Rounds left"]
     print_table(header, rows, right={3, 4, 5}, err=err)
-    if seconds := sum(step.seconds for step in steps):
-        click.echo(f"Roughly {_duration(seconds)}, selection aside.", err=err)
+    if seconds := _seconds(steps):
+        click.echo(f"Roughly {_duration(seconds)}, the acquisitions' own work aside.", err=err)
+
+
+def _seconds(steps: Sequence[Step]) -> float:
+    return sum(step.seconds + step.distance_seconds for step in steps)
 
 
 def _duration(seconds: float) -> str:
@@ -203,7 +207,7 @@ def _duration(seconds: float) -> str:
 
 
 def _confirm_if_long(steps: Sequence[Step]) -> None:
-    if sum(step.seconds + step.distance_seconds for step in steps) > _ASK_ABOVE_SECONDS:
+    if _seconds(steps) > _ASK_ABOVE_SECONDS:
         _print_plan(steps, err=True)
         if not (sys.stdin.isatty() and click.confirm("Go on?", err=True)):
             raise HarnessError(

@@ -12,6 +12,8 @@ import numpy as np
 import torch
 import transformers
 from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import HFValidationError
+from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 from transformers.utils import logging
 
 import harness
@@ -109,7 +111,13 @@ def _loading(name: str) -> Iterator[None]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
+        if not Path(name).is_dir():
+            validate_repo_id(name)
         yield
+    except HFValidationError:
+        raise harness.HarnessError(
+            f"the encoder '{name}' is neither a folder nor a Hub id"
+        ) from None
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise harness.HarnessError(

@@ -82,7 +82,8 @@ def test_any_small_pool_with_copies(acquisition, kind, seed, size, labelled, sha
     checked_twice(acquisition, kind, outputs, labelled, max(1, int(share * size)), distance)
 
 
-def test_a_large_pool_needs_no_square_and_no_gradient_matrix(each_acquisition):
+@pytest.mark.parametrize("coordinates", [None, lambda v: v[:, :2]], ids=["medoids", "centroids"])
+def test_a_large_pool_needs_no_square_and_no_gradient_matrix(each_acquisition, coordinates):
     """Here either would be 40 GB. The samples are small, so that the test is quick."""
     acquisition = each_acquisition
     kind = next(kind for kind in KINDS if kind in acquisition.kinds)
@@ -93,7 +94,8 @@ def test_a_large_pool_needs_no_square_and_no_gradient_matrix(each_acquisition):
         return lambda rows, columns: blocks.append(len(rows) * len(columns)) or block(rows, columns)
 
     outputs = outputs_of(np.random.default_rng(0), size, kind, classes=100, width=1000)
-    pool = output_pool(outputs, 200, harness.Distance("counting", counting), kind=kind)
+    distance = harness.Distance("counting", counting, coordinates=coordinates)
+    pool = output_pool(outputs, 200, distance, kind=kind)
     small = {"sample": 256, "passes": 3}
     options = {name: small[name] for name in small.keys() & acquisition.options.keys()}
     assert peak_growth(lambda: select(acquisition.name, pool, 50, **options)) < 1.5e9

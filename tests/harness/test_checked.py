@@ -14,6 +14,7 @@ from tests.support import SMALL_FLAGS, command, evaluate, install
     ("select", "cause"),
     [
         (lambda pool, n: range(n - 1), "9 positions, not 10"),
+        (lambda pool, n: pool.with_labelled().distances(to=pool.labelled), "another pool's"),
         (lambda pool, n: [], "0 positions"),
         (lambda pool, n: [3] * n, "position 3 more than once"),
         (lambda pool, n: range(-1, n - 1), "position -1, outside"),
@@ -72,6 +73,25 @@ def test_a_faulty_model(tmp_path, method, returned, cause):
     plugins = [harness.Model("faulty", learner, provides={"probabilities"})]
     run = evaluate(tmp_path, "margin", models=["faulty"], plugins=plugins)[-1]
     assert run.error.startswith("model 'faulty'") and cause in run.error
+
+
+@pytest.mark.parametrize(
+    ("details", "cause"),
+    [
+        ({"feature": {"generaton": "tokens"}}, "no kind 'generaton'"),
+        ({"needs": {"multiclass": {"probabilities"}}}, "needs has no 'binary'"),
+        (
+            {
+                "needs": {"binary": {"distance"}, "generation": ()},
+                "kinds": {"binary", "generation"},
+            },
+            "for every kind",
+        ),
+    ],
+)
+def test_a_declaration_by_kind_leaves_no_gap(details, cause):
+    with pytest.raises((ValueError, harness.HarnessError), match=cause):
+        harness.Acquisition("gappy", print, **details)
 
 
 def test_a_vandal_harms_no_other_run(tmp_path):

@@ -42,7 +42,9 @@ def counted_distance(pairs):
 def test_the_estimate_is_shown_and_a_long_one_asks_first(cli, site, tmp_path):
     install(site, "slow-distance", SLOW)
     # A day to prepare, and 400² / 2 pairs once for all ten runs.
-    assert "Measuring slow on toy takes up to roughly 10 days" in cli(*FLAGS, "--dry-run").err
+    shown = cli(*FLAGS, "--dry-run")
+    assert "Measuring slow on toy takes roughly 10 days" in shown.err
+    assert "Roughly 10 days" in shown.out
     asked = cli(*FLAGS)
     assert asked.status == 2 and "--yes" in asked.err and not (tmp_path / "results").exists()
 
@@ -66,6 +68,30 @@ def test_the_estimate_is_what_is_measured(tmp_path, monkeypatch, most_tabulated)
     estimate = sum(step.distance_seconds for step in plan(jobs, tmp_path))
     evaluate(tmp_path, "far", registry=registry, **details)
     assert sum(pairs) == pytest.approx(estimate, rel=0.05)
+
+
+def test_a_cached_table_costs_a_plan_nothing_and_a_run_its_whole_time(cli, site):
+    working = "time.sleep(0.5); return lambda rows, columns: abs(rows[:, None] - columns)"
+    source = SLOW.replace('raise AssertionError("nothing is measured")', f"import time; {working}")
+    install(site, "slow-distance", source)
+    flags = ["eval", *SMALL_FLAGS, "--seed", "0", "--distance", "slow", "--json"]
+    first, second = cli(*flags, "--acq", "kcenter", "--yes"), cli(*flags, "--acq", "coreset")
+    assert "Measuring" in first.err and "Measuring" not in second.err
+    assert sum(round_["select"] for round_ in second.json()["runs"][-1]["seconds"]) > 0.5
+
+
+@pytest.mark.parametrize(
+    ("details", "message"),
+    [
+        ({"cost": lambda *_: (1, 2)}, "its cost gave tuple, not a harness.Cost"),
+        ({"cost": lambda *_: harness.Cost(np.inf, 0)}, "a cost must be finite"),
+        ({"assets": lambda _: "v1"}, "its assets gave str, not a dict"),
+    ],
+)
+def test_a_wrong_estimate_or_asset_is_named(details, message):
+    registry = registry_with(harness.Distance("odd", print, reads="inputs", **details))
+    with pytest.raises(harness.HarnessError, match=f"distance 'odd'.*{message}"):
+        expand(registry, Request(["kcenter"], ["toy"], distances=["odd"], protocol=SMALL))
 
 
 def test_a_table_changes_no_pick(tmp_path, monkeypatch):

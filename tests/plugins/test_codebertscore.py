@@ -138,8 +138,13 @@ def test_an_encoder_that_cannot_load_is_refused_alone_and_skipped_in_a_grid(tmp_
     assert alone.status == 2 and not (tmp_path / "results").exists()
     assert "'microsoft/codebert-base-mlm'" in alone.err and "codebertscore.encoder=" in alone.err
     grid = command(*EVAL, "--distance", "bleu", "--json")
-    assert grid.status == 0 and "Skipping toy under distance 'codebertscore'" in grid.err
+    assert grid.status == 0 and "Skipping toy: distance 'codebertscore'" in grid.err
     assert [run["distance"] for run in grid.json()["runs"]] == [None, "bleu"]
+
+
+def test_a_folder_that_is_not_there_is_refused(cli):
+    refused = cli(*EVAL, "--set=codebertscore.encoder=./nope")
+    assert refused.status == 2 and "neither a folder nor a Hub id" in refused.err
 
 
 def test_a_layer_that_is_not_there_is_refused(cli, tiny_encoder):
