@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from harness import experiment, measure
+from harness import measure
 from tests.pools import inputs_of, vector_pool
 from tests.support import evaluate
 
@@ -67,7 +67,7 @@ def test_fields_are_averaged_and_a_pair_takes_the_closer_alignment(paired, disti
 
 def test_every_run_is_charged_for_preparing_a_distance(tmp_path, monkeypatch):
     clock = iter([0, 1000])  # read once before the one preparation, and once after
-    monkeypatch.setattr(experiment, "perf_counter", lambda: next(clock))
+    monkeypatch.setattr(measure, "perf_counter", lambda: next(clock))
     runs = evaluate(tmp_path, "kcenter", distances=["bleu"], seeds=[0, 1])[2:]
     assert [[s.select >= 1000 for s in run.seconds[:3]] for run in runs] == [
         [False, True, False]
