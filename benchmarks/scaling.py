@@ -14,7 +14,7 @@ from .common import timed
 from .outputs import synthetic
 
 SIZES, WIDTH, CLASSES, LABELLED, PICKS = (60_000, 600_000), 256, 50, 1000, 625
-HEADER = ("Acquisition", "60,000", "600,000", "Time ratio", "60,000", "600,000", "Memory ratio")
+HEADER = ("Acquisition", "Time, 60,000", "600,000", "Ratio", "Memory, 60,000", "600,000", "Ratio")
 _MEASURABLE = 5e6  # bytes; a process's size says little about less
 
 
