@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 from .contracts import (
     Acquisition,
-    Cost,
     Distance,
     Edition,
     Floor,
-    Learner,
     Metric,
     Model,
     Option,
     Task,
 )
 from .errors import HarnessError
+from .estimates import Cost, Pace
 from .hooks import hookimpl
+from .learner import Learner
 
 if TYPE_CHECKING:
     from .context import Context
@@ -51,6 +51,7 @@ __all__ = [
     "Metric",
     "Model",
     "Option",
+    "Pace",
     "Pool",
     "Run",
     "Task",

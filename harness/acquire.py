@@ -9,10 +9,11 @@ import numpy as np
 
 from . import defaults
 from .checks import check_picks
-from .contracts import Distance, Learner, resolve
+from .contracts import Distance, resolve
 from .errors import HarnessError
 from .grid import Job
 from .guard import blame
+from .learner import Learner
 from .pool import Labelled, Pool, Sources
 from .protocol import Stream, generator
 

@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 from .errors import unknown
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    import numpy as np
-
-    from .examples import Inputs
+from .estimates import Pace
 
 KINDS = ("multiclass", "binary", "multilabel", "generation")
 FEATURES = ("tokens", "embedding", "output")
@@ -65,6 +58,16 @@ class Plugin:
 
     def __str__(self) -> str:
         return f"{self.family} '{self.name}'"
+
+    @property
+    def stem(self) -> str:
+        """Its name in `--set`."""
+        return self.name
+
+    @property
+    def keywords(self) -> Mapping[str, Value]:
+        """What its code gets beside its options."""
+        return {}
 
     @property
     def codes(self) -> list[Code]:
@@ -121,19 +124,6 @@ class Acquisition(Plugin):
 
 
 @dataclass(frozen=True)
-class Cost:
-    """What a slow distance would take on this machine."""
-
-    seconds_to_prepare: float
-    seconds_a_pair: float  # of snippets
-    memory: float = 0  # bytes
-
-    def __post_init__(self) -> None:
-        if not all(0 <= value < float("inf") for value in vars(self).values()):
-            raise ValueError("a cost must be finite and not negative")
-
-
-@dataclass(frozen=True)
 class Distance(Plugin):
     """`prepare(items, context, **options)` returns `block(rows, columns)`, a matrix of distances.
 
@@ -179,46 +169,33 @@ class Model(Plugin):
     inputs: Collection[str] | None = None  # the input fields that it can read; None is any
     provides: Words = ()
     version: int = 1  # raise it when results change: it starts a new board
-    pace: float = 0.0  # rough seconds an example a round, for a plan's estimate
+    tolerance: float = 0.2  # points by which its primary score may differ between machines
+    # For a plan's estimate: a `Pace`, or `pace(examples, context, **options)`, which times one.
+    pace: Pace | Code = field(default_factory=Pace)
+    # As a distance's. A fact named "checkpoint" is shown on the board, and a change starts another.
+    assets: Code | None = None
+    fixed: Mapping[str, Value] = field(default_factory=dict)  # keywords that no user can change
+    suffix: str | None = None  # with one, users write `NAME:VALUE`, and VALUE is that keyword
 
     def __post_init__(self) -> None:
         _check_words("kind", self.kinds, KINDS)
         for kind in self.kinds:
-            _check_words("output", self.provides_for(kind), OUTPUTS)
+            _check_words("output", self.provides_for(kind), (*OUTPUTS, "loss"))
+
+    @property
+    def stem(self) -> str:
+        return self.name.partition(":")[0] if self.suffix else self.name
+
+    @property
+    def keywords(self) -> Mapping[str, Value]:
+        return {**self.fixed, **({self.suffix: self.name.partition(":")[2]} if self.suffix else {})}
 
     @property
     def codes(self) -> list[Code]:
-        return [self.build]
+        return [self.build, *filter(None, [self.assets])]
 
     def provides_for(self, kind: str) -> Collection[str]:
         return _for_kind(self.provides, kind)
-
-
-class Learner(ABC):
-    """One run's model. `rows` index the training inputs that it was built over."""
-
-    @abstractmethod
-    def fit(self, rows: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
-        """Learn from all that is labelled so far, in the order of labelling."""
-
-    @abstractmethod
-    def predict(self, inputs: Inputs) -> np.ndarray | Sequence[Any]:
-        """A label for each held-out example."""
-
-    def outputs(self, rows: np.ndarray, names: Collection[str]) -> Mapping[str, np.ndarray]:
-        """An array for each of the provided outputs named, from one pass over `rows`."""
-        raise NotImplementedError
-
-    def dropout(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """The probabilities of one pass with dropout on."""
-        raise NotImplementedError
-
-    def save(self, folder: Path) -> None:
-        """Write what `load` needs. A learner without the pair is refitted in place of loading."""
-        raise NotImplementedError
-
-    def load(self, folder: Path) -> None:
-        raise NotImplementedError
 
 
 @dataclass(frozen=True)

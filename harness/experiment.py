@@ -1,7 +1,6 @@
 """One model on one task's data under one protocol: all that the runs on a board share."""
 
 import json
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -12,21 +11,21 @@ from typing import Any
 import numpy as np
 
 from . import measure
-from .checks import check_predictions
 from .context import Context
-from .contracts import Cost, Distance, Learner, Metric, Model, Plugin, resolve
+from .contracts import Distance, Model, Plugin, resolve
 from .data import Data
 from .errors import HarnessError
+from .estimates import Cost, Pace
 from .files import cached
 from .guard import blame
+from .learner import Learner
 from .machine import describe
 from .options import Options
 from .protocol import Protocol, Stream, generator, seed_globals
 from .provenance import code_digest, digest, may_import
 from .records import Setting
 from .registry import Registry
-
-Metrics = dict[str, float]
+from .scoring import Metrics, Scoring
 
 
 class Experiment:
@@ -40,6 +39,7 @@ class Experiment:
         options: Options,
         protocol: Protocol,
         device: str,
+        metrics: Sequence[str] = (),
     ) -> None:
         self.registry, self.data, self.task, self.model = registry, data, data.task, model
         self.options, self.protocol, self.device = options, protocol, device
@@ -48,8 +48,10 @@ class Experiment:
         self.fingerprint = digest(self.train.fingerprint(), self.test.fingerprint())
         self.schedule = protocol.schedule(len(self.train))
         task = self.task
+        self.scoring = Scoring(task, model, self.train, self.test, metrics)
+        shared = "cpu" if device == "mps" else device  # acquisitions need float64, which MPS lacks
         self.context = Context(
-            task.kind, data.splits.classes, task.paired, task.tokenised, device, task.language
+            task.kind, data.splits.classes, task.paired, task.tokenised, shared, task.language
         )
         self._assets: dict[str, dict[str, str]] = {}
         self._contexts: dict[str, Context] = {}
@@ -60,22 +62,39 @@ class Experiment:
         return digest(
             self.fingerprint,
             [(str(plugin), self.options.of(plugin)) for plugin in (self.task, *plugins)],
-            code_digest(*(self.registry.entry(type(p), p.name) for p in (self.task, *plugins))),
-            describe(self.device),
-            self.assets(*plugins),
+            self._code_revision(self.task, *plugins),
         )
 
     def assets(self, *plugins: Plugin) -> dict[str, str]:
         """What `plugins` load from elsewhere, each fact under its plugin's name."""
         for plugin in plugins:
-            if isinstance(plugin, Distance) and plugin.assets and str(plugin) not in self._assets:
+            loads = isinstance(plugin, Distance | Model) and plugin.assets
+            if loads and str(plugin) not in self._assets:
                 with blame(plugin):
-                    facts = resolve(plugin.assets)(self.context, **self.options.of(plugin))
+                    facts = resolve(loads)(self._bare_context(plugin), **self.options.of(plugin))
                     if not isinstance(facts, Mapping):
                         raise HarnessError(f"its assets gave {type(facts).__name__}, not a dict")
-                    named = {f"{plugin.name}.{key}": str(value) for key, value in facts.items()}
+                    named = {f"{plugin.stem}.{key}": str(value) for key, value in facts.items()}
                 self._assets[str(plugin)] = named
         return {k: v for plugin in plugins for k, v in self._assets.get(str(plugin), {}).items()}
+
+    @cached_property
+    def checkpoint(self) -> str | None:
+        return self.assets(self.model).get(f"{self.model.stem}.checkpoint")
+
+    @cached_property
+    def pace(self) -> Pace:
+        """The model's own estimate. A slow one times a few steps for it."""
+        model = self.model
+        if isinstance(model.pace, Pace):
+            return model.pace
+        with blame(model):
+            pace = resolve(model.pace)(
+                self.train, self._context_of(model), **self.options.of(model)
+            )
+            if not isinstance(pace, Pace):
+                raise HarnessError(f"its pace gave {type(pace).__name__}, not a harness.Pace")
+        return pace
 
     def cost(self, distance: Distance) -> Cost | None:
         """A slow distance's own estimate, timed once, or None if nothing slow is left to do."""
@@ -98,7 +117,7 @@ class Experiment:
         task, model = self.task, self.model
         return digest(
             [task.name, task.version, self.fingerprint, self.protocol.on, self.schedule],
-            [model.name, model.version, self.options.of(model)],
+            [model.name, model.version, self.options.of(model), *filter(None, [self.checkpoint])],
         )
 
     @cached_property
@@ -121,7 +140,9 @@ class Experiment:
             task_version=self.task.version,
             model_version=self.model.version,
             model_options=dict(self.options.changed(self.model)),
-            higher_is_better={m.name: m.higher_is_better for m in self.task.metrics},
+            higher_is_better=self.scoring.higher_is_better,
+            checkpoint=self.checkpoint,
+            tolerance=self.model.tolerance,
             primary_metric=self.task.metrics[0].name,
             floors={},
             source=self.task.source,
@@ -130,17 +151,7 @@ class Experiment:
 
     @cached_property
     def floors(self) -> dict[str, Metrics]:
-        def compute() -> dict[str, Metrics]:
-            scores: dict[str, Metrics] = {floor.name: {} for floor in self.task.floors}
-            for floor in self.task.floors:
-                for metric in self.task.metrics:
-                    with blame(f"floor '{floor.name}' of {self.task}"):
-                        predict, score = resolve(floor.predict), resolve(metric.score)
-                        predictions = predict(self.train, self.test.inputs, score)
-                    scores[floor.name][metric.name] = self._measure(metric, predictions)
-            return scores
-
-        return cached(f"floors/{self.revision()}", compute, write_json, read_json)
+        return cached(f"floors/{self.revision()}", self.scoring.floors, write_json, read_json)
 
     def seed_globals(self, plugin: Plugin, stream: Stream, seed: int, round_: int) -> None:
         """For a careless plugin. Call it once the plugin is imported, since an import may draw."""
@@ -160,10 +171,7 @@ class Experiment:
             learner.fit(rows.copy(), self.train.labels[rows], generator(Stream.MODEL, seed, round_))
 
     def score(self, learner: Learner) -> Metrics:
-        with blame(self.model):
-            predicted = learner.predict(self.test.inputs)
-            predictions = check_predictions(predicted, self.test.labels.shape, self.context)
-        return {metric.name: self._measure(metric, predictions) for metric in self.task.metrics}
+        return self.scoring.score(learner, self.context)
 
     def input_distances(self, distance: Distance) -> tuple[measure.Block, float]:
         """A distance over the inputs, prepared once for all runs, and the seconds that took."""
@@ -180,16 +188,19 @@ class Experiment:
 
     def _context_of(self, plugin: Plugin) -> Context:
         if str(plugin) not in self._contexts:
-            scope = self.revision(plugin)
-            self._contexts[str(plugin)] = replace(self.context, scope=scope)
+            self._contexts[str(plugin)] = replace(
+                self._bare_context(plugin),
+                scope=self.revision(plugin),
+                code_scope=digest(str(plugin), self._code_revision(plugin)),
+            )
         return self._contexts[str(plugin)]
 
-    def _measure(self, metric: Metric, predictions: np.ndarray | Sequence[Any]) -> float:
-        with blame(f"metric '{metric.name}' of {self.task}"):
-            value = float(resolve(metric.score)(predictions, self.test.labels))
-            if not math.isfinite(value):
-                raise HarnessError(f"it gave {value}")
-        return value
+    def _bare_context(self, plugin: Plugin) -> Context:
+        return replace(self.context, device=self.device) if plugin is self.model else self.context
+
+    def _code_revision(self, *plugins: Plugin) -> str:
+        entries = (self.registry.entry(type(plugin), plugin.name) for plugin in plugins)
+        return digest(code_digest(*entries), describe(self.device), self.assets(*plugins))
 
 
 def write_json(value: object, folder: Path) -> None:

@@ -26,6 +26,7 @@ class Request:
     distances: Sequence[str] = ()
     features: Sequence[str] = ()
     assignments: Sequence[str] = ()
+    metrics: Sequence[str] = ()
     seeds: Sequence[int] = SEEDS
     protocol: Protocol = field(default_factory=Protocol)
     device: str = "auto"
@@ -73,7 +74,12 @@ class Job:
             options=dict(experiment.options.changed(*plugins)),
             seed=self.seed,
             setting=experiment.setting,
-            revision=digest(experiment.revision(*plugins), experiment.board_key, method.feature),
+            revision=digest(
+                experiment.revision(*plugins),
+                experiment.board_key,
+                method.feature,
+                experiment.scoring.revision,
+            ),
             environment=describe(experiment.device)
             | libraries(DISTRIBUTION)
             | experiment.assets(*plugins),
@@ -129,7 +135,14 @@ def expand(registry: Registry, request: Request) -> Grid:
                 raise
             skipped.append(str(error))
             continue
-        experiment = Experiment(registry, loaded, model, options, request.protocol, device)
+        try:
+            experiment = Experiment(
+                registry, loaded, model, options, request.protocol, device, request.metrics
+            )
+            experiment.assets(model)
+        except PluginError as error:
+            unsuited.append(f"{task.name}: {str(error).rstrip('.')}")
+            continue
         if (size := len(experiment.train)) < request.protocol.init + bool(request.protocol.rounds):
             unsuited.append(f"{task.name}: its pool has {size:,} examples. Use a smaller --init")
             continue
@@ -148,6 +161,8 @@ def default_model(registry: Registry, task: Task, device: str) -> str:
 
 
 def model_objection(task: Task, model: Model) -> str | None:
+    if model.suffix and not model.keywords[model.suffix]:
+        return f"write {model.stem}:{model.suffix.upper()}, with the {model.suffix} after the colon"
     if task.kind not in model.kinds:
         return f"the model does not suit a {task.kind} task (see `harness list`)"
     if model.inputs is not None and (unread := set(task.inputs) - set(model.inputs)):

@@ -1,6 +1,7 @@
 """The one loop: select, reveal, fit, score, store."""
 
 import gc
+import shutil
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
@@ -10,15 +11,16 @@ from time import perf_counter
 import numpy as np
 
 from .acquire import acquire
-from .contracts import Learner
 from .errors import PluginError
-from .experiment import Experiment, Metrics, read_json, write_json
-from .files import cached
+from .experiment import Experiment, read_json, write_json
+from .files import cache_folder, cached
 from .grid import Job
 from .guard import blame
+from .learner import Learner
 from .protocol import Stream, generator
 from .provenance import digest
 from .records import Round, Run, Seconds
+from .scoring import Metrics
 from .store import Slot
 
 
@@ -122,8 +124,13 @@ def _round_zero(job: Job, labelled: np.ndarray) -> tuple[Learner, Metrics, Secon
         metrics, seconds = read_json(folder)
         return _load(job, folder / "model"), metrics, Seconds(**seconds)
 
-    key = digest(experiment.revision(experiment.model), job.seed, len(labelled))
-    return cached(f"round-zero/{key}", compute, write, read)
+    # A model can be 500 MB, so a board keeps only its latest for each seed.
+    place = f"round-zero/{digest(experiment.board_key, job.seed)}"
+    revision = digest(experiment.revision(experiment.model), experiment.scoring.revision)
+    for stale in (cache_folder() / place).glob("[!.]*"):
+        if stale.name != revision:
+            shutil.rmtree(stale, ignore_errors=True)
+    return cached(f"{place}/{revision}", compute, write, read)
 
 
 def _restore(job: Job, checkpoint: Path, labelled: np.ndarray) -> Learner:

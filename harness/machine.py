@@ -12,22 +12,20 @@ _THREAD_SETTINGS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"
 
 
 def choose_device(wanted: str) -> str:
-    if wanted == "cpu":
-        return wanted
-    if _has_cuda():
-        return "cuda"
-    if wanted == "cuda":
-        version = metadata.version("torch")
-        raise HarnessError(f"--device cuda: torch {version} finds no GPU. Use --device cpu.")
-    return "cpu"
+    """For "auto": CUDA, then MPS, then the CPU."""
+    for device in ("cuda", "mps", "cpu") if wanted == "auto" else (wanted,):
+        if device == "cpu" or _has(device):
+            return device
+    version = metadata.version("torch")
+    raise HarnessError(f"--device {wanted}: torch {version} finds no such GPU. Use --device cpu.")
 
 
-def _has_cuda() -> bool:
+def _has(device: str) -> bool:
     if metadata.version("torch").endswith("+cpu"):  # spares a second of importing
         return False
     import torch
 
-    return torch.cuda.is_available()
+    return bool(torch.get_device_module(device).is_available())
 
 
 def describe(device: str) -> dict[str, str | int]:

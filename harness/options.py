@@ -14,7 +14,7 @@ class Options:
 
     def __init__(self, assignments: Iterable[str], plugins: Iterable[Plugin]) -> None:
         declared = {
-            f"{plugin.name}.{name}": option
+            f"{plugin.stem}.{name}": option
             for plugin in plugins
             for name, option in plugin.options.items()
         }
@@ -29,18 +29,18 @@ class Options:
 
     def of(self, plugin: Plugin) -> dict[str, Value]:
         """Every option of `plugin`, as the keywords that its code takes."""
-        return {
-            name: self._changed.get(f"{plugin.name}.{name}", option.default)
+        return dict(plugin.keywords) | {
+            name: self._changed.get(f"{plugin.stem}.{name}", option.default)
             for name, option in plugin.options.items()
         }
 
     def changed(self, *plugins: Plugin) -> Mapping[str, Value]:
         """The options that differ from their defaults, as `--set` spells them."""
         return {
-            f"{plugin.name}.{name}": value
+            f"{plugin.stem}.{name}": value
             for plugin in plugins
-            for name, value in self.of(plugin).items()
-            if value != plugin.options[name].default
+            for name, option in plugin.options.items()
+            if (value := self.of(plugin)[name]) != option.default
         }
 
 

@@ -6,11 +6,13 @@ from functools import partial
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from .contracts import Cost, Distance
+from .contracts import Distance
+from .estimates import Cost, Pace
 from .experiment import Experiment
+from .files import cache_folder
 from .grid import Job, Method
 from .guard import blame
-from .limits import require_disk
+from .limits import require_disk, require_model_memory
 from .measure import is_tabulated
 from .records import Run
 from .store import Slot
@@ -29,17 +31,27 @@ class Step:
     seeds: list[int]
     finished_seeds: list[int]
     rounds_left: int
-    seconds: float  # the model's, from its declared pace
+    seconds: float  # the model's, from its pace
+    memory: int  # bytes that the model takes on the device, or 0 if it does not say
+    checkpoint: int  # bytes on disk
     distance: str | None
     distance_seconds: float  # from a slow distance's own estimate; 0 for any other
 
 
 def plan(jobs: Sequence[Job], out: Path) -> list[Step]:
     steps, prepared = [], set()
+    started: dict[Experiment, set[int]] = {}  # the seeds whose round 0 is counted
     for (experiment, method), grouped in groupby(jobs, lambda job: (job.experiment, job.method)):
         stored = [Slot(out, job.blank).read() for job in grouped]
         left = sum(len(experiment.schedule) - len(run.rounds) for run in stored)
-        measuring = 0.0
+        pace, modelling, measuring = experiment.pace if left else Pace(), 0.0, 0.0
+        if left and experiment not in started:
+            started[experiment] = set()
+            modelling = pace.prepare * (len(experiment.train) + len(experiment.test))
+        for run in stored if left else ():
+            first = len(run.rounds) or int(run.seed in started[experiment])
+            started[experiment].add(run.seed)
+            modelling += _model_seconds(experiment, method, first)
         if left and method.distance and (cost := experiment.cost(method.distance)):
             measuring = cost.seconds_a_pair * sum(_pairs(experiment, method, run) for run in stored)
             if (experiment, method.distance.name) not in prepared:
@@ -54,14 +66,26 @@ def plan(jobs: Sequence[Job], out: Path) -> list[Step]:
                 seeds=[run.seed for run in stored],
                 finished_seeds=[run.seed for run in stored if run.status == "finished"],
                 rounds_left=left,
-                seconds=left
-                * (len(experiment.train) + len(experiment.test))
-                * experiment.model.pace,
+                seconds=modelling,
+                memory=int(pace.memory),
+                checkpoint=int(pace.checkpoint),
                 distance=stored[0].distance,
                 distance_seconds=measuring,
             )
         )
     return steps
+
+
+def _model_seconds(experiment: Experiment, method: Method, first: int) -> float:
+    """For one run's rounds from `first` on."""
+    pace, needs = experiment.pace, method.needs(experiment.task.kind)
+    passes = int(experiment.options.of(method.acquisition).get("passes", 20))
+    # One pass serves all outputs but dropout.
+    candidate = max((pace.outputs.get(need, 0) for need in needs - {"dropout"}), default=0)
+    candidate += passes * pace.outputs.get("dropout", 0) * ("dropout" in needs)
+    selecting = candidate * len(experiment.train) * len(experiment.schedule[max(1, first) :])
+    scoring = pace.predict * len(experiment.test)
+    return selecting + sum(pace.fit * held + scoring for held in experiment.schedule[first:])
 
 
 def _seconds_to_prepare(experiment: Experiment, distance: Distance, cost: Cost) -> float:
@@ -82,6 +106,16 @@ def _pairs(experiment: Experiment, method: Method, run: Run) -> float:
     return examples * len(inputs.fields) ** 2
 
 
-def require_room(steps: Sequence[Step], out: Path) -> None:
+def require_room(steps: Sequence[Step], out: Path, device: str) -> None:
     labels = sum(step.labels[-1] * (len(step.seeds) - len(step.finished_seeds)) for step in steps)
-    require_disk(out, _BYTES_A_LABEL * labels + _BYTES_FOR_BOARDS, "The results")
+    # A round's checkpoint is written before the last one is removed.
+    checkpoints = 2 * max(step.checkpoint for step in steps)
+    require_disk(out, _BYTES_A_LABEL * labels + _BYTES_FOR_BOARDS + checkpoints, "The results")
+    starts = {
+        (step.task, step.model, seed): step.checkpoint
+        for step in steps
+        for seed in set(step.seeds) - set(step.finished_seeds)
+    }
+    require_disk(cache_folder(), sum(starts.values()), "The round-0 models")
+    for step in steps:
+        require_model_memory(step.model, step.memory, device)

@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 
 from .checks import check_output
 from .context import Context
-from .contracts import FEATURES, Distance, Learner, Model, Value, resolve
+from .contracts import FEATURES, Distance, Model, Value, resolve
 from .errors import HarnessError, unknown
 from .examples import Inputs, read_only
 from .guard import blame
+from .learner import Learner
 from .limits import require_memory
 from .measure import Block, prepare
 

@@ -12,7 +12,6 @@ from .errors import HarnessError
 from .examples import Examples
 
 SEEDS = (0, 1, 2, 3, 4)
-TOLERANCE = 0.2  # points by which one model's scores may differ between machines
 VALIDATION_SHARE = 0.1
 
 

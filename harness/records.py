@@ -36,6 +36,12 @@ class Setting(Record):
     floors: dict[str, dict[str, float]]  # by floor, then by metric
     source: str
     licence: str
+    checkpoint: str | None = None  # the pretrained weights: their name and digest
+    tolerance: float = 0.2  # points by which the model's primary score may differ between machines
+
+    def floors_of(self, metric: str) -> dict[str, float]:
+        """By name. A metric of the model's own, or of `--metric`, has none."""
+        return {name: scores[metric] for name, scores in self.floors.items() if metric in scores}
 
 
 class Round(Record):
@@ -77,8 +83,9 @@ class Run(Record):
         if len(self.seconds) != len(held):
             raise ValueError("it lacks a round's timings")
         metrics = setting.higher_is_better.keys()
-        scores = [*(round_.metrics for round_ in self.rounds), *setting.floors.values()]
-        if setting.primary_metric not in metrics or any(not metrics <= s.keys() for s in scores):
+        if any(setting.primary_metric not in s for s in (metrics, *setting.floors.values())) or any(
+            not metrics <= round_.metrics.keys() for round_ in self.rounds
+        ):
             raise ValueError("it lacks a metric")
         return self
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -77,9 +77,24 @@ class Registry:
         return sorted(self._entries[family.family])
 
     def entry(self, family: type[Plugin], name: str) -> Entry:
+        """A model with a suffix comes back under its whole name, such as `hf:some/checkpoint`."""
+        stem, _, suffix = name.partition(":")
+        if name in self._entries[family.family]:
+            return self._only(family, name)
+        entry = self._only(family, stem)
+        if not suffix:
+            return entry
+        if not (isinstance(entry.plugin, Model) and entry.plugin.suffix):
+            raise HarnessError(f"The {entry.plugin} takes nothing after a colon.")
+        return replace(entry, plugin=replace(entry.plugin, name=name))
+
+    def get(self, family: type[P], name: str) -> P:
+        return cast(P, self.entry(family, name).plugin)
+
+    def _only(self, family: type[Plugin], name: str) -> Entry:
         entries = self._entries[family.family].get(name)
         if not entries:
-            raise unknown(family.family, name, self.names(family))
+            raise self._unknown(family, name)
         if len(entries) > 1:
             owners = " and ".join(entry.distribution for entry in entries)
             raise HarnessError(
@@ -87,8 +102,13 @@ class Registry:
             )
         return entries[0]
 
-    def get(self, family: type[P], name: str) -> P:
-        return cast(P, self.entry(family, name).plugin)
+    def _unknown(self, family: type[Plugin], name: str) -> HarnessError:
+        declared = (entries[0].plugin for entries in self._entries[family.family].values())
+        open_ended = [plugin for plugin in declared if isinstance(plugin, Model) and plugin.suffix]
+        if "/" in name and open_ended:
+            whole = f"{open_ended[0].name}:{name}"
+            return HarnessError(f"There is no model '{name}'. Did you mean '{whole}'?")
+        return unknown(family.family, name, self.names(family))
 
     def notify(self, hook: str, run: Run) -> None:
         """Call each observer on a copy of its own. One that raises is a warning."""

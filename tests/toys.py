@@ -139,7 +139,12 @@ def harness_models():
         harness.Model("complete", build_complete, provides=complete),
         harness.Model("drifting", DriftingWithCheckpoints, **details),
         harness.Model("drifting-unsaved", Drifting, **details),
-        harness.Model("slow", Drifting, pace=1.0, **details),
+        harness.Model(
+            "slow",
+            Drifting,
+            pace=harness.Pace(fit=1, predict=1, outputs={"probabilities": 1}),
+            **details,
+        ),
     ]
 
 

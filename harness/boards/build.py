@@ -9,7 +9,7 @@ import numpy as np
 from .. import statistics
 from ..contracts import Value
 from ..defaults import BASELINE
-from ..protocol import SEEDS, TOLERANCE
+from ..protocol import SEEDS
 from ..records import Record, Run, Setting
 
 K = TypeVar("K", bound=Hashable)
@@ -120,15 +120,14 @@ def _finished(runs: list[Run]) -> BySeed:
 
 def _starts_differ(runs: BySeed, baseline: BySeed) -> bool:
     """Catches a model that was changed without a new version."""
-    starts = [(runs[seed].rounds[0], baseline[seed].rounds[0]) for seed in runs.keys() & baseline]
-    return any(
-        ours.selected != theirs.selected
-        or any(
-            abs(score - theirs.metrics.get(m, score)) > TOLERANCE
-            for m, score in ours.metrics.items()
+    for seed in runs.keys() & baseline:
+        setting, ours, theirs = runs[seed].setting, runs[seed].rounds[0], baseline[seed].rounds[0]
+        gap = ours.metrics[setting.primary_metric] - theirs.metrics.get(
+            setting.primary_metric, np.inf
         )
-        for ours, theirs in starts
-    )
+        if ours.selected != theirs.selected or abs(gap) > setting.tolerance:
+            return True
+    return False
 
 
 def _ranking(

@@ -59,7 +59,7 @@ def _draw_curves(axes: Axes, board: Board, metric: str, styles: dict[str, Any]) 
     for row in board.rankings[metric]:
         mean, std = np.array([(point.mean, point.std or 0) for point in row.curve]).T
         lines[row.method] = _band(axes, labels, mean, mean - std, mean + std, styles[row.method])
-    if floors := {name: scores[metric] for name, scores in board.setting.floors.items()}:
+    if floors := board.setting.floors_of(metric):
         name = (max if board.setting.higher_is_better[metric] else min)(
             floors, key=floors.__getitem__
         )

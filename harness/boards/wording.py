@@ -16,6 +16,7 @@ def title(board: Board) -> str:
 def facts(board: Board) -> list[str]:
     setting, schedule = board.setting, board.setting.schedule
     access = setting.how_to_get or "outsiders cannot get it, so this board is illustrative"
+    weights = [f"Checkpoint: {setting.checkpoint}."] if setting.checkpoint else []
     rounds = len(schedule) - 1
     protocol = f"{schedule[0]:,} initial labels"
     if rounds:
@@ -24,6 +25,7 @@ def facts(board: Board) -> list[str]:
             protocol += " (until the pool runs out)"
     fixed = setting.standard and set(board.seeds) >= set(SEEDS)
     return [
+        *weights,
         f"Edition: {setting.edition} ({access}).",
         f"Protocol: {protocol} from a pool of {setting.pool_size:,}; {_seeds(board.seeds)}."
         + ("" if fixed else " This is not the fixed protocol."),
@@ -63,7 +65,7 @@ def heading(board: Board, metric: str) -> str:
 
 
 def floor_notes(board: Board, metric: str) -> Iterator[str]:
-    floors = {name: scores[metric] for name, scores in board.setting.floors.items()}
+    floors = board.setting.floors_of(metric)
     if not floors:
         return
     yield f"Floors: {'; '.join(f'{name} {score:.1f}' for name, score in floors.items())}."

@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,17 @@ from click.core import ParameterSource
 from ..contracts import FEATURES
 from ..errors import HarnessError
 from .leaderboard import print_board
-from .shared import COUNT, SEED, debugging, example, experiment_flags, print_json, print_table, say
+from .shared import (
+    COUNT,
+    SEED,
+    debugging,
+    duration,
+    example,
+    experiment_flags,
+    print_json,
+    print_table,
+    say,
+)
 
 if TYPE_CHECKING:
     from ..grid import Grid, Request
@@ -51,7 +62,7 @@ _ASK_ABOVE_SECONDS = 3600
     "models",
     multiple=True,
     metavar="NAME",
-    help="By default the paper's on CUDA, if installed; else ngram.",
+    help="A name, or hf:CHECKPOINT. By default the paper's on CUDA; else ngram.",
 )
 @click.option(
     "--distance",
@@ -118,7 +129,7 @@ def evaluate(out: Path, dry_run: bool, yes: bool, as_json: bool, **flags: Any) -
         else:
             _print_plan(steps)
         return 0
-    require_room(steps, out)
+    require_room(steps, out, grid.device)
     if not (yes or (request.tasks and request.models)):
         _confirm_if_long(steps)
 
@@ -171,13 +182,20 @@ def _announce(request: Request, grid: Grid) -> None:
 
 
 def _announce_costs(steps: Sequence[Step]) -> None:
+    from rich.filesize import decimal
+
+    for (model, task), grouped in groupby(steps, lambda step: (step.model, step.task)):
+        its_steps = list(grouped)
+        if memory := max(step.memory for step in its_steps):
+            time = duration(sum(step.seconds for step in its_steps))
+            say(f"{model} on {task} takes roughly {time} and {decimal(memory)} of memory here.")
     seconds: defaultdict[str, float] = defaultdict(float)
     for step in steps:
         if step.distance_seconds:
             seconds[f"{step.distance} on {step.task}"] += step.distance_seconds
     for work, total in seconds.items():
         advice = " A smaller --pool-size takes far less." if total > _ASK_ABOVE_SECONDS else ""
-        say(f"Measuring {work} takes roughly {_duration(total)} here.{advice}")
+        say(f"Measuring {work} takes roughly {duration(total)} here.{advice}")
 
 
 def _print_plan(steps: Sequence[Step], err: bool = False) -> None:
@@ -193,17 +211,11 @@ def _print_plan(steps: Sequence[Step], err: bool = False) -> None:
     header = ["Task", "Model", "Acquisition", "Labels", "Seeds done", "Rounds left"]
     print_table(header, rows, right={3, 4, 5}, err=err)
     if seconds := _seconds(steps):
-        click.echo(f"Roughly {_duration(seconds)}, the acquisitions' own work aside.", err=err)
+        click.echo(f"Roughly {duration(seconds)}, the acquisitions' own work aside.", err=err)
 
 
 def _seconds(steps: Sequence[Step]) -> float:
     return sum(step.seconds + step.distance_seconds for step in steps)
-
-
-def _duration(seconds: float) -> str:
-    if seconds > 48 * 3600:
-        return f"{seconds / (24 * 3600):,.0f} days"
-    return f"{seconds / 3600:.1f} hours" if seconds > 3600 else f"{max(1, round(seconds / 60))} min"
 
 
 def _confirm_if_long(steps: Sequence[Step]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import asdict
+from itertools import chain
 from typing import Any
 
 import click
@@ -77,6 +78,7 @@ def _describe(plugin: Plugin) -> dict[str, Any]:
             kinds = _in_order(plugin.kinds)
             provides = {kind: sorted(plugin.provides_for(kind)) for kind in kinds}
             facts |= {"kinds": kinds, "provides": provides, "version": plugin.version}
+            facts["suffix"] = plugin.suffix
         case Acquisition():
             kinds = _in_order(plugin.kinds)
             clusters = plugin.takes("feature") or plugin.takes("distance")
@@ -99,14 +101,18 @@ def _tables(listing: dict[str, list[dict[str, Any]]]) -> Iterator[Table]:
     for family, plugins in listing.items():
         keys = ("name", *_COLUMNS[family], "description")
         header = [name.capitalize() for name in (family, *keys[1:])]
-        yield header, [[_cell(plugin[key]) for key in keys] for plugin in plugins]
-    options = [
-        [f"{plugin['name']}.{name}", str(option["default"]), _help(option)]
-        for plugins in listing.values()
-        for plugin in plugins
-        for name, option in plugin["options"].items()
-    ]
-    yield ["Option (--set)", "Default", "Description"], options
+        yield header, [[_name(p), *(_cell(p[key]) for key in keys[1:])] for p in plugins]
+    owners: dict[tuple[str, str, str], list[str]] = {}  # plugins that share an option share its row
+    for plugin in chain.from_iterable(listing.values()):
+        for name, option in plugin["options"].items():
+            row = name, str(option["default"]), _help(option)
+            owners.setdefault(row, []).append(plugin["name"])
+    options = [[", ".join(names), *row] for row, names in owners.items()]
+    yield ["Plugin", "Option (--set PLUGIN.OPTION)", "Default", "Description"], options
+
+
+def _name(plugin: dict[str, Any]) -> str:
+    return plugin["name"] + (f":{suffix.upper()}" if (suffix := plugin.get("suffix")) else "")
 
 
 def _help(option: dict[str, Any]) -> str:

@@ -34,6 +34,13 @@ def experiment_flags(command: F) -> F:
             help="Change an option; `harness list` shows them.",
         ),
         click.option(
+            "--metric",
+            "metrics",
+            multiple=True,
+            metavar="NAME[,KEY=VALUE]",
+            help="Add an `evaluate` metric, from the Hub or a folder.",
+        ),
+        click.option(
             "--on",
             type=click.Choice(["test", "validation"]),
             default="test",
@@ -41,11 +48,11 @@ def experiment_flags(command: F) -> F:
         ),
         click.option(
             "--device",
-            type=click.Choice(["auto", "cpu", "cuda"]),
+            type=click.Choice(["auto", "cpu", "cuda", "mps"]),
             default="auto",
-            help="auto takes CUDA where there is one.",
+            help="auto takes CUDA, then MPS, then the CPU.",
         ),
-        click.option("--dry-run", is_flag=True, help="Show the plan, and train nothing."),
+        click.option("--dry-run", is_flag=True, help="Show the plan, its time and its memory."),
         json_flag,
     ]
     for flag in reversed(flags):
@@ -55,6 +62,12 @@ def experiment_flags(command: F) -> F:
 
 def example(*commands: str) -> str:
     return "\b\n" + "\n  ".join(["Examples:" if commands[1:] else "Example:", *commands])
+
+
+def duration(seconds: float) -> str:
+    if seconds > 48 * 3600:
+        return f"{seconds / (24 * 3600):,.0f} days"
+    return f"{seconds / 3600:.1f} hours" if seconds > 3600 else f"{max(1, round(seconds / 60))} min"
 
 
 def debugging() -> bool:

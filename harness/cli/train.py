@@ -8,7 +8,7 @@ import click
 from ..contracts import Model, Task
 from ..errors import HarnessError
 from ..registry import Registry
-from .shared import SEED, example, experiment_flags, print_json, say
+from .shared import SEED, duration, example, experiment_flags, print_json, say
 
 
 @click.command(epilog=example("harness train --task stdlib-topic --model ngram"))
@@ -21,6 +21,7 @@ def train(
     model_name: str | None,
     seed: int,
     assignments: Sequence[str],
+    metrics: Sequence[str],
     device: str,
     dry_run: bool,
     as_json: bool,
@@ -30,9 +31,12 @@ def train(
     registry = Registry.installed()
     task = registry.get(Task, task_name)
 
+    from rich.filesize import decimal
+
     from .. import data
     from ..experiment import Experiment
     from ..grid import default_model, model_objection
+    from ..limits import require_model_memory
     from ..loop import train_on_everything
     from ..machine import choose_device
     from ..options import Options
@@ -44,18 +48,24 @@ def train(
         raise HarnessError(f"Cannot run {model.name} on {task.name}: {reason}.")
     options = Options(assignments, [model])
     loaded = data.load(registry.entry(Task, task.name))
-    experiment = Experiment(registry, loaded, model, options, Protocol(**protocol), device)
+    experiment = Experiment(registry, loaded, model, options, Protocol(**protocol), device, metrics)
     labels, scored = len(experiment.train), len(experiment.test)
     say(
         f"Model {model.name} on {task.name} ({loaded.edition_name}), {device}: "
         f"{labels:,} labels, scored on {scored:,} {protocol['on']} examples."
     )
+    pace = experiment.pace
+    seconds = labels * (pace.prepare + pace.fit) + scored * (pace.prepare + pace.predict)
+    if memory := int(pace.memory):
+        say(f"It takes roughly {duration(seconds)} and {decimal(memory)} of memory here.")
     if dry_run:
         if as_json:
-            print_json({"plan": [{"task": task.name, "model": model.name, "labels": [labels]}]})
+            step = {"task": task.name, "model": model.name, "labels": [labels]}
+            print_json({"plan": [step | {"seconds": seconds, "memory": memory}]})
         return
-    metrics = train_on_everything(experiment, seed)
+    require_model_memory(model.name, memory, device)
+    scores = train_on_everything(experiment, seed)
     if as_json:
-        print_json({"metrics": metrics})
+        print_json({"metrics": scores})
     else:
-        click.echo("\n".join(f"{name} {value:.2f}" for name, value in metrics.items()))
+        click.echo("\n".join(f"{name} {value:.2f}" for name, value in scores.items()))

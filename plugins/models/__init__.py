@@ -21,7 +21,7 @@ def harness_models() -> list[harness.Model]:
             description="TF-IDF over code n-grams, with a linear SVM or retrieval",
             kinds=set(provides),
             provides=provides,
-            pace=2e-5,
+            pace=harness.Pace(fit=1e-4, predict=1e-5, outputs=dict.fromkeys(_CLASSIFIER, 1e-5)),
             options={
                 "c": harness.Option(
                     3.0, "The SVM's cost of an error; a tenth of it for pairs", minimum=1e-6

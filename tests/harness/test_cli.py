@@ -75,7 +75,7 @@ def test_with_no_task_it_takes_those_that_are_here_and_names_the_rest(cli):
 def test_long_defaults_ask_first(cli, monkeypatch):
     monkeypatch.setattr(defaults, "MODEL", "slow")
     refused = cli(*EVAL, "--acq", "random")
-    assert refused.status == 2 and "3.6 hours" in refused.err and "--yes" in refused.err
+    assert refused.status == 2 and "1.2 hours" in refused.err and "--yes" in refused.err
     assert cli(*EVAL, "--acq", "random", "--yes").status == 0
 
 
@@ -138,7 +138,7 @@ def test_a_mistake_gets_one_line(cli, arguments, said):
 
 def test_cuda_without_a_gpu_is_an_error():
     refused = command(*EVAL, "--acq", "random", "--device", "cuda", CUDA_VISIBLE_DEVICES="")
-    assert refused.status == 2 and "finds no GPU" in refused.err
+    assert refused.status == 2 and "finds no such GPU" in refused.err
 
 
 def every_command(group=commands.harness, path=()):

@@ -99,7 +99,8 @@ def test_the_cache_can_be_deleted_during_a_run(cli, cold_cache, monkeypatch):
 
 def test_a_record_of_format_1_opens_whole():
     path = ROOT / "tests/records/format-1.json"
-    assert read_run(path).model_dump(mode="json") == json.loads(path.read_text())
+    read = read_run(path).model_dump(mode="json", exclude_unset=True)
+    assert read == json.loads(path.read_text())
 
 
 @pytest.mark.parametrize(
