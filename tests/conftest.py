@@ -83,8 +83,8 @@ def real_data(monkeypatch):
 def minilm():
     """A real encoder's folder in the user's Hub cache, which the first use fills (90 MB)."""
     script = (
-        "from huggingface_hub import snapshot_download as get;"
-        f"print(get({MINILM!r}, allow_patterns=['config.json', 'tok*.json', 'model.safetensors']))"
+        "from harness_plugins.kernels.checkpoints import Checkpoint;"
+        f"print(Checkpoint({MINILM!r}, '').folder)"
     )
     got = subprocess.run(
         [sys.executable, "-c", script], env=USERS_ENVIRONMENT, capture_output=True, text=True

@@ -9,9 +9,10 @@ import torch
 import harness
 
 from ..kernels.batches import by_length
+from ..kernels.checkpoints import Checkpoint
 from ..kernels.ranking import lowest, sample
 from ..kernels.tensors import on_device, products, to_numpy
-from .encoder import Encoder, configuration, revision
+from .encoder import Encoder
 
 _LAYERS = {
     "neulab/codebert-java": 7,
@@ -93,8 +94,8 @@ def prepare(
 
 
 def assets(context: harness.Context, encoder: str, layer: int, max_tokens: int) -> dict[str, str]:
-    name, layer = _choose(context, encoder, layer)
-    return {"encoder": name, "layer": str(layer), "revision": revision(name)}
+    checkpoint, layer = _choose(context, encoder, layer)
+    return {"encoder": checkpoint.name, "layer": str(layer), "revision": checkpoint.digest()}
 
 
 def cost(
@@ -124,12 +125,13 @@ def cost(
     )
 
 
-def _choose(context: harness.Context, encoder: str, layer: int) -> tuple[str, int]:
+def _choose(context: harness.Context, encoder: str, layer: int) -> tuple[Checkpoint, int]:
     if encoder == "auto":
         encoder = (
             own if (own := f"neulab/codebert-{context.language}") in _LAYERS else _ANY_LANGUAGE
         )
-    depth = configuration(encoder).num_hidden_layers
+    checkpoint = Checkpoint(encoder, "--set codebertscore.encoder=")
+    depth = checkpoint.config().num_hidden_layers
     if layer > depth:
         raise harness.HarnessError(f"the encoder '{encoder}' has {depth} layers, not {layer}")
-    return encoder, layer or _LAYERS.get(encoder, depth)
+    return checkpoint, layer or _LAYERS.get(encoder, depth)

@@ -1,5 +1,7 @@
 """Batches of sequences that need little padding."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 
@@ -11,3 +13,11 @@ def by_length(lengths: np.ndarray, tokens: int) -> list[np.ndarray]:
             batches.append(order[first:at])
             first = at
     return [*batches, order[first:]] if len(order) else []
+
+
+def padded(sequences: Sequence[np.ndarray], pad: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """A row for each sequence, and which of its places are real."""
+    real = np.arange(width) < np.fromiter(map(len, sequences), np.int64)[:, None]
+    rows = np.full(real.shape, pad, np.int64)
+    rows[real] = np.concatenate(sequences)
+    return rows, real

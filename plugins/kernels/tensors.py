@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 
 # Under this many multiplications, compiling a convolution for a new shape costs more than it saves.
-_LARGE = 1 << 27
+_LARGE = 1 << 27 if torch.backends.cpu.get_cpu_capability() == "AVX512" else np.inf
 
 
 def on_device(array: np.ndarray, device: str | torch.device) -> torch.Tensor:
@@ -26,7 +26,7 @@ def products(
     """`left @ right.T + bias`."""
     if not (left.is_cpu and left.dtype == torch.float32 and left.numel() * len(right) > _LARGE):
         return functional.linear(left, right, bias)
-    # torch multiplies with MKL, which runs at half speed on AMD, but convolves with oneDNN.
+    # torch multiplies with MKL, which uses no AVX-512 on AMD, but convolves with oneDNN.
     pixels = left.reshape(1, 1, -1, left.shape[-1]).permute(0, 3, 1, 2)
     result = functional.conv2d(pixels, right[:, :, None, None], bias)
     return result.permute(0, 2, 3, 1).reshape(*left.shape[:-1], len(right))

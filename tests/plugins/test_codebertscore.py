@@ -10,6 +10,7 @@ import harness
 from harness import data
 from harness.registry import Registry
 from harness_plugins.distances import codebertscore
+from harness_plugins.kernels.checkpoints import Checkpoint
 from tests import encoders
 from tests.support import SMALL_FLAGS, command
 
@@ -94,7 +95,7 @@ def test_a_snippet_with_nothing_to_match_is_far_from_all_but_its_copies(tiny_enc
 
 
 def test_a_special_tokens_name_in_code_is_text(tiny_encoder):
-    encoder = codebertscore.Encoder(str(tiny_encoder), 1, 512, "cpu")
+    encoder = codebertscore.Encoder(Checkpoint(str(tiny_encoder), ""), 1, 512, "cpu")
     ((ids, _),) = encoder.tokenise(["a </s> <pad> b"])
     assert min(ids[1:-1]) > 4
 
@@ -104,13 +105,13 @@ def test_a_special_tokens_name_in_code_is_text(tiny_encoder):
     [("java", "neulab/codebert-java", 7), ("ruby", "microsoft/codebert-base-mlm", 10)],
 )
 def test_the_default_is_the_languages_reference_encoder(monkeypatch, language, encoder, layer):
-    monkeypatch.setattr(codebertscore, "configuration", lambda _: transformers.RobertaConfig())
-    monkeypatch.setattr(codebertscore, "revision", lambda _: "")
+    monkeypatch.setattr(Checkpoint, "config", lambda _: transformers.RobertaConfig())
+    monkeypatch.setattr(Checkpoint, "digest", lambda _: "")
     found = codebertscore.assets(harness.Context("", language=language), "auto", 0, 512)
     assert (found["encoder"], found["layer"]) == (encoder, str(layer))
 
 
-def test_a_record_names_the_hub_encoder_and_its_commit(minilm):
+def test_a_record_names_the_hub_encoder_and_its_digest(minilm):
     chosen = f"codebertscore.encoder={encoders.MINILM}"
     done = command(
         *EVAL, "--pool-size", 80, "--set", chosen, "--json", HF_HUB_CACHE=minilm.parents[2]
@@ -118,7 +119,7 @@ def test_a_record_names_the_hub_encoder_and_its_commit(minilm):
     run = done.json()["runs"][-1]
     assert run["options"] == {"codebertscore.encoder": encoders.MINILM}
     facts = [run["environment"][f"codebertscore.{key}"] for key in ("encoder", "layer", "revision")]
-    assert facts == [encoders.MINILM, "6", minilm.name]
+    assert facts == [encoders.MINILM, "6", Checkpoint(str(minilm), "").digest()]
     assert "Loading" not in done.err and "UNEXPECTED" not in done.err
 
 

@@ -1,0 +1,141 @@
+"""Classification: an encoder reads each snippet on its own, and a head reads their vectors."""
+
+from collections.abc import Callable, Collection
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+import harness
+
+from ...kernels.batches import by_length
+from .hardware import Hardware
+from .learner import Neural, seed_torch
+from .training import Objective, Recipe
+
+DROPOUT = 0.1
+
+
+class Snippets(Protocol):
+    """The distinct snippets of some inputs, as an encoder takes them."""
+
+    @property
+    def lengths(self) -> np.ndarray: ...
+
+    def batch(self, which: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The encoder's arguments."""
+
+    def ids(self, index: np.ndarray) -> np.ndarray:
+        """For each row of snippets, their padded token ids side by side."""
+
+
+class Network(nn.Module):
+    """`joiner` takes examples × fields × width to the `width` values that the last layer reads."""
+
+    def __init__(self, encoder: nn.Module, joiner: nn.Module, width: int, classes: int) -> None:
+        super().__init__()
+        self.encoder, self.joiner = encoder, joiner
+        self.last = nn.Sequential(nn.Dropout(DROPOUT), dense(width, classes))
+
+
+def dense(inputs: int, outputs: int) -> nn.Linear:
+    """It starts as a new layer of BERT does."""
+    layer = nn.Linear(inputs, outputs)
+    nn.init.normal_(layer.weight, std=0.02)
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+class Classifier(Neural[Network]):
+    def __init__(
+        self,
+        inputs: harness.Inputs,
+        context: harness.Context,
+        read: Callable[[harness.Inputs], Snippets],
+        new_network: Callable[[], Network],
+        recipe: Recipe,
+        hardware: Hardware,
+    ) -> None:
+        super().__init__(new_network, recipe, hardware)
+        self._read, self._index, self._snippets = read, inputs.index, read(inputs)
+        self._multilabel = context.kind == "multilabel"
+        self._vectors = np.empty((0, 0), np.float32)
+        self._is_encoded = np.zeros(len(inputs.snippets), bool)  # since the last fit
+
+    def objective(self, rows: np.ndarray, labels: np.ndarray) -> Objective:
+        index, tensor = self._index[rows], self.hardware.tensor
+
+        def loss(some: np.ndarray) -> torch.Tensor:
+            vectors = self._encode(self._snippets, index[some].ravel())
+            _, logits = self._head(vectors.view(*index[some].shape, -1))
+            truth = tensor(labels[some].astype(np.float32 if self._multilabel else np.int64))
+            if self._multilabel:
+                return functional.binary_cross_entropy_with_logits(logits, truth, reduction="sum")
+            return functional.cross_entropy(logits, truth, reduction="sum")
+
+        terms = np.full(len(rows), labels[0].size)
+        return Objective(loss, self._snippets.lengths[index].sum(axis=1), terms)
+
+    def fit(self, rows: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
+        self._is_encoded[:] = False
+        super().fit(rows, labels, rng)
+
+    def predict(self, inputs: harness.Inputs) -> np.ndarray:
+        self.network.eval()
+        vectors = self._vectors_of(self._read(inputs), np.arange(len(inputs.snippets)))
+        probabilities = self._classify(vectors, inputs.index)["probabilities"]
+        return probabilities > 0.5 if self._multilabel else probabilities.argmax(axis=1)
+
+    def outputs(self, rows: np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
+        index = self._index[rows]
+        results = {"tokens": self._snippets.ids(index)} if "tokens" in names else {}
+        if set(names) - {"tokens"}:
+            self.network.eval()
+            results |= self._classify(self._remembered(index), index, "embedding" in names)
+            results["output"] = results["probabilities"]
+        return results
+
+    def dropout(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        seed_torch(rng)
+        self.network.train()
+        used, index = np.unique(self._index[rows], return_inverse=True)
+        return self._classify(self._vectors_of(self._snippets, used), index)["probabilities"]
+
+    def _remembered(self, index: np.ndarray) -> np.ndarray:
+        """The training snippets' vectors. Each is encoded once a round, if `index` holds it."""
+        if len(new := np.unique(index[~self._is_encoded[index]])):
+            vectors = self._vectors_of(self._snippets, new)
+            if not self._vectors.size:
+                self._vectors = np.empty((len(self._is_encoded), vectors.shape[1]), np.float32)
+            self._vectors[new], self._is_encoded[new] = vectors, True
+        return self._vectors
+
+    def _vectors_of(self, snippets: Snippets, which: np.ndarray) -> np.ndarray:
+        def work(some: np.ndarray) -> dict[str, torch.Tensor]:
+            return {"vectors": self._encode(snippets, which[some])}
+
+        return self.hardware.infer(work, snippets.lengths[which])["vectors"]
+
+    def _classify(
+        self, vectors: np.ndarray, index: np.ndarray, with_embedding: bool = False
+    ) -> dict[str, np.ndarray]:
+        def work(some: np.ndarray) -> dict[str, torch.Tensor]:
+            embedding, logits = self._head(self.hardware.tensor(vectors[index[some]]))
+            results = {"probabilities": logits.sigmoid() if self._multilabel else logits.softmax(1)}
+            return results | ({"embedding": embedding} if with_embedding else {})
+
+        return self.hardware.infer(work, np.ones(len(index), np.int64))
+
+    def _encode(self, snippets: Snippets, which: np.ndarray) -> torch.Tensor:
+        """In groups of like length: the two functions of a pair can be far apart in that."""
+        tensor = self.hardware.tensor
+        groups = by_length(snippets.lengths[which], self.hardware.tokens)
+        parts = [self.network.encoder(*map(tensor, snippets.batch(which[at]))) for at in groups]
+        return torch.cat(parts).index_select(0, tensor(np.argsort(np.concatenate(groups))))
+
+    def _head(self, vectors: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        with self.hardware.fp32():
+            embedding = self.network.joiner(vectors.float())
+            return embedding, self.network.last(embedding)

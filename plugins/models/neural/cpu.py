@@ -1,0 +1,85 @@
+"""Quicker CPU forms of four torch functions. They apply to any network, with no edit to it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
+
+from ...kernels.tensors import products
+
+_OFFSETS = 1 << 20
+_banks: dict[tuple[float, torch.dtype], torch.Tensor] = {}
+
+
+def dropout(
+    input: torch.Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
+) -> torch.Tensor:
+    """torch draws a mask a number at a time. This cuts one from a long mask, at a random place."""
+    if not training or not 0 < p < 1:
+        return functional.dropout(input, p, training)
+    size, key = input.numel(), (p, input.dtype)
+    if len(_banks.get(key, ())) < size + _OFFSETS:
+        # A longer bank starts as the shorter one did, so no mask depends on what ran before.
+        kept = np.random.default_rng(0).random(size + 2 * _OFFSETS, np.float32) >= p
+        _banks[key] = torch.from_numpy(kept).to(input.dtype).div_(1 - p)
+    start = int(torch.randint(_OFFSETS, (), device="cpu"))
+    return input * _banks[key][start : start + size].view(input.shape)
+
+
+def attention(
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attn_mask: torch.Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    scale: float | None = None,
+    enable_gqa: bool = False,
+) -> torch.Tensor:
+    """torch's fused CPU kernel has no dropout, and gains nothing from bf16."""
+    if enable_gqa or (value.dtype == torch.float32 and not dropout_p):
+        return functional.scaled_dot_product_attention(
+            query, key, value, attn_mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa
+        )
+    scores = (query * (query.shape[-1] ** -0.5 if scale is None else scale)) @ key.mT
+    if is_causal:
+        attn_mask = torch.ones(scores.shape[-2:], dtype=torch.bool, device="cpu").tril_()
+    if attn_mask is not None:
+        never = torch.finfo(scores.dtype).min / 2  # finite, for a row that is all padding
+        if attn_mask.dtype == torch.bool:
+            attn_mask = (~attn_mask).to(scores.dtype).mul_(never)
+        else:
+            attn_mask = attn_mask.clamp(min=never).to(scores.dtype)
+        scores += attn_mask
+    return dropout(scores.softmax(-1), dropout_p) @ value
+
+
+def embedding(input: torch.Tensor, weight: torch.Tensor, *rest: Any, **named: Any) -> torch.Tensor:
+    """Its gradient holds only the rows that were read, and is added to the dense one in place."""
+    if weight.grad is not None and input.numel() < len(weight):
+        named["sparse"] = True
+    return functional.embedding(input, weight, *rest, **named)
+
+
+def linear(
+    input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None
+) -> torch.Tensor:
+    return (functional.linear if torch.is_autocast_enabled("cpu") else products)(
+        input, weight, bias
+    )
+
+
+_QUICKER: dict[Any, Callable[..., torch.Tensor]] = {
+    functional.dropout: dropout,
+    functional.scaled_dot_product_attention: attention,
+    functional.embedding: embedding,
+    functional.linear: linear,
+}
+
+
+class QuickerKernels(TorchFunctionMode):
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return _QUICKER.get(func, func)(*args, **(kwargs or {}))

@@ -1,0 +1,119 @@
+"""The device: its precision, its determinism, and how much work it holds at once."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+
+import harness
+
+from ...kernels.batches import by_length
+from ...kernels.tensors import on_device, to_numpy
+from .cpu import QuickerKernels
+
+T = TypeVar("T")
+
+_TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
+# Padded tokens in a micro-batch. A CPU is quickest on what fits its cache.
+TOKENS_AT_ONCE = {"cpu": 2048, "mps": 8192, "cuda": 32_768}
+
+
+def choose_precision(wanted: str, device: str) -> str:
+    if wanted == "fp16" and device == "cpu":
+        raise harness.HarnessError("fp16 is for a GPU. On the CPU, use bf16 or fp32")
+    if wanted != "auto":
+        return wanted
+    if device == "cuda":
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    return "bf16" if device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
+
+
+class Hardware:
+    def __init__(self, device: str, precision: str) -> None:
+        self.device, self.precision = device, choose_precision(precision, device)
+        self.tokens = TOKENS_AT_ONCE[device]
+
+    def tensor(self, array: np.ndarray) -> torch.Tensor:
+        return on_device(array, self.device)
+
+    @contextmanager
+    def repeatably(self) -> Iterator[None]:
+        """Around a fit or a pass. Each starts from the full micro-batch, whatever came before."""
+        self.tokens = TOKENS_AT_ONCE[self.device]
+        settings: Any = torch.utils.deterministic
+        before = torch.get_deterministic_debug_mode(), settings.fill_uninitialized_memory
+        # MPS has no deterministic form of several functions.
+        torch.set_deterministic_debug_mode("default" if self.device == "mps" else "error")
+        settings.fill_uninitialized_memory = False
+        try:
+            yield
+        finally:
+            torch.set_deterministic_debug_mode(before[0])
+            settings.fill_uninitialized_memory = before[1]
+
+    @contextmanager
+    def forward(self) -> Iterator[None]:
+        """Around the forward pass of a network."""
+        mixed = self.precision != "fp32"
+        with (
+            torch.autocast(self.device, _TYPES[self.precision]) if mixed else nullcontext(),
+            QuickerKernels() if self.device == "cpu" else nullcontext(),
+        ):
+            yield
+
+    def fp32(self) -> AbstractContextManager[Any]:
+        """Inside `forward`, around a last layer."""
+        mixed = self.precision != "fp32"
+        return torch.autocast(self.device, enabled=False) if mixed else nullcontext()
+
+    def micro_batches(
+        self, work: Callable[[np.ndarray], T], sizes: np.ndarray, restart: Callable[[], object]
+    ) -> list[tuple[np.ndarray, T]]:
+        """`work` on positions of like size. Out of memory, it restarts with half as many."""
+        while True:
+            restart()
+            done = []
+            # The largest first: then a shortage shows at once, and its memory serves the rest.
+            for some in reversed(by_length(sizes, self.tokens)):
+                try:
+                    done.append((some, work(some)))
+                except RuntimeError as error:
+                    if "out of memory" not in str(error):
+                        raise
+                    self._halve(sizes[some])
+                    break
+            else:
+                return done
+
+    def infer(
+        self, work: Callable[[np.ndarray], Mapping[str, torch.Tensor]], sizes: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """Each array that `work` gives, with its rows in the order of `sizes`."""
+        results: dict[str, np.ndarray] = {}
+
+        def store(some: np.ndarray) -> None:
+            for name, tensor in work(some).items():
+                rows = to_numpy(tensor.float() if tensor.is_floating_point() else tensor)
+                if name not in results:
+                    results[name] = np.empty((len(sizes), *rows.shape[1:]), rows.dtype)
+                results[name][some] = rows
+
+        with self.repeatably(), torch.no_grad(), self.forward():
+            self.micro_batches(store, sizes, results.clear)
+        return results
+
+    def _halve(self, sizes: np.ndarray) -> None:
+        if len(sizes) == 1:
+            raise harness.HarnessError(
+                f"one example does not fit in the memory of the {self.device} device. "
+                "Use a lower max_tokens, or a smaller model"
+            ) from None
+        self.tokens = int(len(sizes) * sizes.max()) // 2
+        logging.getLogger("harness").warning(
+            "The %s device is out of memory. Going on with %d tokens at once.",
+            self.device,
+            self.tokens,
+        )

@@ -1,0 +1,71 @@
+"""Pretrained transformers, fine-tuned on every kind of task."""
+
+from typing import Any
+
+from torch import nn
+
+import harness
+
+from ...kernels.checkpoints import Checkpoint
+from ..neural.classifier import DROPOUT, Classifier, Network, dense
+from ..neural.hardware import Hardware, choose_precision
+from ..neural.learner import Neural
+from ..neural.training import Recipe
+from .pooling import Pooled
+from .summarizer import Summarizer
+from .tokens import Reader
+
+_FLAG = "--model hf:"
+
+
+def build(
+    inputs: harness.Inputs,
+    context: harness.Context,
+    checkpoint: str,
+    epochs: int,
+    batch_size: int,
+    learning_rate: float,
+    warm_start: bool,
+    max_tokens: int,
+    summary_tokens: int,
+    beams: int,
+    precision: str,
+    trust_remote_code: bool = False,
+) -> Neural[Any]:
+    pretrained = Checkpoint(checkpoint, _FLAG, trust_remote_code)
+    writes = context.kind == "generation"
+    reader = Reader(pretrained, context, max_tokens or (256 if writes else 512))
+    recipe = Recipe(epochs, batch_size or (32 if writes else 16), learning_rate, warm_start)
+    hardware = Hardware(context.device, precision)
+    if writes:
+        return Summarizer(inputs, pretrained, reader, recipe, hardware, summary_tokens, beams)
+
+    def new_network() -> Network:
+        encoder = Pooled(pretrained)
+        width, fields = encoder.width, len(inputs.fields)
+        joiner = nn.Sequential(nn.Flatten())
+        if fields > 1:
+            joiner.extend([nn.Dropout(DROPOUT), dense(fields * width, width), nn.Tanh()])
+        return Network(encoder, joiner, width, context.classes)
+
+    return Classifier(inputs, context, reader, new_network, recipe, hardware)
+
+
+def assets(
+    context: harness.Context,
+    checkpoint: str,
+    precision: str,
+    trust_remote_code: bool = False,
+    **_: Any,
+) -> dict[str, str]:
+    return facts(Checkpoint(checkpoint, _FLAG, trust_remote_code), context, precision)
+
+
+def facts(checkpoint: Checkpoint, context: harness.Context, precision: str) -> dict[str, str]:
+    """What a record says of a checkpoint. One that lacks a part is refused here, before any run."""
+    checkpoint.config()
+    return {
+        "checkpoint": f"{checkpoint.name} ({checkpoint.digest()})",
+        "precision": choose_precision(precision, context.device),
+        "positions": str(checkpoint.max_tokens),
+    }

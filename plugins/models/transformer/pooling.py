@@ -1,0 +1,71 @@
+"""One vector for a sequence, from a pretrained encoder."""
+
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from ...kernels.checkpoints import Checkpoint
+
+BERT_LAYOUT = {"bert", "roberta", "xlm-roberta"}
+
+
+def mean(states: torch.Tensor, real: torch.Tensor) -> torch.Tensor:
+    return (states.float() * real[..., None]).sum(dim=1) / real.sum(dim=1, keepdim=True)
+
+
+class Pooled(nn.Module):
+    """The first token's state where the checkpoint sets one aside for that, or else the mean."""
+
+    def __init__(self, checkpoint: Checkpoint, always_mean: bool = False) -> None:
+        super().__init__()
+        config, self.model = checkpoint.config(), checkpoint.encoder()
+        self.model.config.use_cache = False
+        self.width: int = config.hidden_size
+        has_own_token = checkpoint.tokenizer("").input_ids[:1] == [
+            checkpoint.tokenizer.cls_token_id
+        ]
+        reads_ahead = not (getattr(config, "is_decoder", False) or _is_causal(self.model))
+        self._first = has_own_token and reads_ahead and not config.is_encoder_decoder
+        self._first &= not always_mean
+        if self._first and config.model_type in BERT_LAYOUT:
+            self.model.encoder.layer[-1] = FirstTokenOnly(self.model.encoder.layer[-1])
+
+    def forward(self, ids: torch.Tensor, real: torch.Tensor) -> torch.Tensor:
+        states = self.model(input_ids=ids, attention_mask=real).last_hidden_state
+        return states[:, 0] if self._first else mean(states, real)
+
+
+def _is_causal(model: nn.Module) -> bool:
+    return any(getattr(module, "is_causal", False) for module in model.modules())
+
+
+class FirstTokenOnly(nn.Module):
+    """A last layer of BERT's layout. Nothing reads its other tokens, so it leaves them out."""
+
+    def __init__(self, layer: Any) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(
+        self, states: torch.Tensor, mask: torch.Tensor | None, *_: Any, **__: Any
+    ) -> torch.Tensor:
+        attention, first = self.layer.attention.self, states[:, :1]
+        query, key, value = (
+            projected.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+            for projected in (
+                attention.query(first),
+                attention.key(states),
+                attention.value(states),
+            )
+        )
+        mixed = functional.scaled_dot_product_attention(
+            query,
+            key,
+            value,
+            attn_mask=None if mask is None else mask[:, :, :1],
+            dropout_p=attention.dropout.p * self.training,
+        )
+        attended = self.layer.attention.output(mixed.transpose(1, 2).flatten(2), first)
+        return self.layer.feed_forward_chunk(attended)

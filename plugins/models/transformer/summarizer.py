@@ -1,0 +1,108 @@
+"""Summarization by an encoder and a decoder."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import takewhile
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+import harness
+
+from ...kernels.checkpoints import Checkpoint
+from ..neural.hardware import Hardware
+from ..neural.learner import Neural
+from ..neural.training import Objective, Recipe
+from .pooling import mean
+from .search import Search
+from .seq2seq import Seq2Seq, start_and_end
+from .tokens import Reader, Tokens, packed
+
+
+class Summarizer(Neural[Seq2Seq]):
+    def __init__(
+        self,
+        inputs: harness.Inputs,
+        checkpoint: Checkpoint,
+        reader: Reader,
+        recipe: Recipe,
+        hardware: Hardware,
+        summary_tokens: int,
+        beams: int,
+    ) -> None:
+        limit = min(summary_tokens, checkpoint.max_tokens)
+        super().__init__(partial(Seq2Seq, checkpoint, limit, hardware), recipe, hardware)
+        self.search = Search(*start_and_end(checkpoint), beams, limit)
+        self._reader, self._sources = reader, reader.joined(inputs)
+        self._tokenizer = checkpoint.tokenizer
+        self._has_own_decoder = checkpoint.config().is_encoder_decoder
+
+    def objective(self, rows: np.ndarray, labels: np.ndarray) -> Objective:
+        targets = self._targets(labels)
+
+        def loss(some: np.ndarray) -> torch.Tensor:
+            return self._losses(self._sources, rows[some], targets, some).sum()
+
+        return Objective(loss, self._sources.lengths[rows] + targets.lengths, targets.lengths)
+
+    def predict(self, inputs: harness.Inputs) -> list[str]:
+        found = self._generate(self._reader.joined(inputs), np.arange(len(inputs)), self.search)
+        texts = self._tokenizer.batch_decode(
+            found["ids"].tolist(), skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
+        return [text.strip() for text in texts]
+
+    def loss(self, inputs: harness.Inputs, labels: np.ndarray) -> float:
+        sources, targets = self._reader.joined(inputs), self._targets(labels)
+        self.network.eval()
+        losses = self.hardware.infer(
+            lambda some: {"loss": self._losses(sources, some, targets, some)},
+            sources.lengths + targets.lengths,
+        )
+        return float(losses["loss"].sum(dtype=np.float64) / targets.lengths.sum())
+
+    def outputs(self, rows: np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
+        results = {"tokens": self._sources.ids(rows[:, None])} if "tokens" in names else {}
+        if set(names) - {"tokens", "embedding"}:
+            results |= self._generate(self._sources, rows, replace(self.search, width=1))
+            results["confidence"] = results["likelihood"] = np.exp(results["log"])
+        elif "embedding" in names:
+            self.network.eval()
+            results |= self.hardware.infer(
+                lambda some: {"embedding": mean(*self._encode(self._sources, rows[some]))},
+                self._sources.lengths[rows],
+            )
+        return results
+
+    def _targets(self, summaries: Sequence[str] | np.ndarray) -> Tokens:
+        """Each closes with the end token. A decoder that was pretrained keeps its own opening."""
+        end, limit = self.search.end, self.search.limit
+        encoded = self._reader.encode(list(summaries), limit, self._has_own_decoder)
+        arrays = packed([*takewhile(end.__ne__, ids[: limit - 1]), end] for ids in encoded)
+        return Tokens(arrays["ids"], arrays["lengths"], self._reader.pad, limit)
+
+    def _encode(self, sources: Tokens, rows: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        ids, real = map(self.hardware.tensor, sources.batch(rows))
+        return self.network.encode(ids, real), real
+
+    def _losses(
+        self, sources: Tokens, rows: np.ndarray, targets: Tokens, which: np.ndarray
+    ) -> torch.Tensor:
+        """Each example's cross-entropy under teacher forcing, summed over its tokens."""
+        tensor, (ids, real) = self.hardware.tensor, targets.batch(which)
+        before = np.insert(ids[:, :-1], 0, self.search.start, axis=1)
+        wanted = tensor(np.flatnonzero(real))
+        logits = self.network.decode(tensor(before), *self._encode(sources, rows), wanted).logits
+        losses = functional.cross_entropy(logits, tensor(ids[real]), reduction="none")
+        return losses.new_zeros(real.size).index_copy(0, wanted, losses).view(real.shape).sum(dim=1)
+
+    def _generate(self, sources: Tokens, rows: np.ndarray, search: Search) -> dict[str, np.ndarray]:
+        def work(some: np.ndarray) -> dict[str, torch.Tensor]:
+            encoded, real = self._encode(sources, rows[some])
+            return search(self.network, encoded, real) | {"embedding": mean(encoded, real)}
+
+        self.network.eval()
+        # A step reads every weight for one token a beam, so decoding wants the larger batches.
+        return self.hardware.infer(work, sources.lengths[rows] // 8 + 2 * search.width)
