@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -95,8 +96,14 @@ def minilm():
 
 
 @pytest.fixture(scope="session")
-def tiny_encoder(tmp_path_factory):
-    return checkpoint(tmp_path_factory.mktemp("encoder"))
+def tiny(tmp_path_factory):
+    """`tiny(architecture)` is the folder of a checkpoint that no test may change."""
+    return cache(lambda architecture: checkpoint(tmp_path_factory.mktemp("tiny"), architecture))
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tiny):
+    return tiny("roberta")
 
 
 @pytest.fixture

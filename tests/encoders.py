@@ -4,6 +4,15 @@ import string
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 POSITIONS = 66
+_LEARNT = {"max_position_embeddings": POSITIONS}
+_SIZES = {
+    **{name: {"intermediate_size": 32, **_LEARNT} for name in ("roberta", "bert", "mpnet")},
+    "electra": {"intermediate_size": 32, "embedding_size": 8, **_LEARNT},
+    "gpt2": _LEARNT,
+    "t5": {"d_ff": 32, "d_kv": 8, "num_decoder_layers": 2, "decoder_start_token_id": 1},
+    "bart": {"decoder_layers": 2, "decoder_attention_heads": 2, **_LEARNT}
+    | {"encoder_ffn_dim": 32, "decoder_ffn_dim": 32},
+}
 
 
 def checkpoint(folder, architecture="roberta", seed=0):
@@ -21,11 +30,7 @@ def checkpoint(folder, architecture="roberta", seed=0):
     tokenizer = transformers.RobertaTokenizer.from_pretrained(folder)
     tokenizer.save_pretrained(folder)
     sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
-    sizes |= {
-        "roberta": {"intermediate_size": 32, "max_position_embeddings": POSITIONS},
-        "gpt2": {"max_position_embeddings": POSITIONS},
-        "t5": {"d_ff": 32, "d_kv": 8},
-    }[architecture]
+    sizes |= {"bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2, **_SIZES[architecture]}
     config = transformers.AutoConfig.for_model(architecture, vocab_size=len(tokenizer), **sizes)
     torch.manual_seed(seed)
     transformers.AutoModel.from_config(config).save_pretrained(folder)

@@ -1,5 +1,7 @@
 """The built-in models."""
 
+from dataclasses import replace
+
 import harness
 
 _FEATURES = {"tokens", "embedding", "output"}
@@ -34,6 +36,7 @@ def _fine_tuned(name: str, description: str, checkpoint: str | None = None) -> h
         description=description,
         provides=_CLASSIFIES | {"generation": {"confidence", "likelihood", "loss", *_FEATURES}},
         tolerance=3.0,
+        pace=f"{__name__}.transformer.pace:fine_tuned",
         assets=f"{__name__}.transformer:assets",
         fixed={"checkpoint": checkpoint} if checkpoint else {},
         suffix=None if checkpoint else "checkpoint",
@@ -57,6 +60,26 @@ def harness_models() -> list[harness.Model]:
                 "neighbours": harness.Option(
                     30, "Labelled summaries that vote on a new one", minimum=1, maximum=1000
                 ),
+            },
+        ),
+        harness.Model(
+            "frozen",
+            f"{__name__}.transformer.frozen:build",
+            description="A pretrained encoder run once, with a light head",
+            kinds=set(_CLASSIFIES),
+            provides=_CLASSIFIES,
+            tolerance=1.0,
+            pace=f"{__name__}.transformer.pace:frozen",
+            assets=f"{__name__}.transformer.frozen:assets",
+            options={
+                "encoder": harness.Option(
+                    "sentence-transformers/all-MiniLM-L6-v2", "A Hub id or a folder"
+                ),
+                "epochs": replace(_FINE_TUNING["epochs"], default=30),
+                "learning_rate": replace(_FINE_TUNING["learning_rate"], default=3e-3),
+                "max_tokens": harness.Option(512, "Tokens read", minimum=8),
+                "precision": _PRECISION,
+                "trust_remote_code": _TRUST,
             },
         ),
         *(_fine_tuned(name, f"{hub}, fine-tuned", hub) for name, hub in _CHECKPOINTS.items()),

@@ -1,6 +1,9 @@
-"""Quicker CPU forms of four torch functions. They apply to any network, with no edit to it."""
+"""What makes a network quicker on the CPU, with no edit to the network."""
 
-from collections.abc import Callable
+import ctypes
+import platform
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,21 @@ from torch.overrides import TorchFunctionMode
 from ...kernels.tensors import products
 
 _OFFSETS = 1 << 20
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's names for them
+_mallopt = ctypes.CDLL(None).mallopt if platform.libc_ver()[0] == "glibc" else lambda *_: None
 _banks: dict[tuple[float, torch.dtype], torch.Tensor] = {}
+
+
+@contextmanager
+def memory_kept() -> Iterator[None]:
+    """glibc hands freed activations back, and faulting them in again takes a fifth of the time."""
+    _mallopt(_TRIM_THRESHOLD, (1 << 31) - 1)
+    _mallopt(_MMAP_THRESHOLD, 1 << 30)
+    try:
+        yield
+    finally:  # to where glibc's own rule settles
+        _mallopt(_TRIM_THRESHOLD, 1 << 26)
+        _mallopt(_MMAP_THRESHOLD, 1 << 25)
 
 
 def dropout(

@@ -12,7 +12,7 @@ import harness
 
 from ...kernels.batches import by_length
 from ...kernels.tensors import on_device, to_numpy
-from .cpu import QuickerKernels
+from .cpu import QuickerKernels, memory_kept
 
 T = TypeVar("T")
 
@@ -40,8 +40,8 @@ class Hardware:
         return on_device(array, self.device)
 
     @contextmanager
-    def repeatably(self) -> Iterator[None]:
-        """Around a fit or a pass. Each starts from the full micro-batch, whatever came before."""
+    def working(self) -> Iterator[None]:
+        """Around a fit or a pass: deterministic, and from the full micro-batch each time."""
         self.tokens = TOKENS_AT_ONCE[self.device]
         settings: Any = torch.utils.deterministic
         before = torch.get_deterministic_debug_mode(), settings.fill_uninitialized_memory
@@ -49,7 +49,8 @@ class Hardware:
         torch.set_deterministic_debug_mode("default" if self.device == "mps" else "error")
         settings.fill_uninitialized_memory = False
         try:
-            yield
+            with memory_kept() if self.device == "cpu" else nullcontext():
+                yield
         finally:
             torch.set_deterministic_debug_mode(before[0])
             settings.fill_uninitialized_memory = before[1]
@@ -101,7 +102,7 @@ class Hardware:
                     results[name] = np.empty((len(sizes), *rows.shape[1:]), rows.dtype)
                 results[name][some] = rows
 
-        with self.repeatably(), torch.no_grad(), self.forward():
+        with self.working(), torch.no_grad(), self.forward():
             self.micro_batches(store, sizes, results.clear)
         return results
 

@@ -67,7 +67,7 @@ def train(
 
     network.train()
     try:
-        with hardware.repeatably():
+        with hardware.working():
             for _ in range(recipe.epochs):
                 # One look an epoch, since a look makes the CPU wait for the GPU.
                 losses = [step(batch) for batch in batches(objective.sizes, recipe.batch_size, rng)]

@@ -37,9 +37,10 @@ class Search:
         tokens = torch.full((count, 1), self.start, device=device)
         scores, states = torch.zeros(count, device=device), torch.zeros(count, 1, device=device)
         cache = found_states = None
+        shared = network.has_fused_attention  # or else each beam holds a copy of the keys
 
         for length in range(1, self.limit + 1):
-            with _BeamsShareKeys() if network.has_fused_attention else nullcontext():
+            with _BeamsShareKeys() if shared else nullcontext():
                 step = network.decode(tokens[:, -1:], encoded, real, cache=cache)
             cache, states = step.cache, states + step.states
             if found_states is None:
@@ -67,8 +68,8 @@ class Search:
             tokens = torch.cat([tokens[rows], words[:, None]], dim=1)
             scores, states = top[kept].flatten(), states[rows]
             cache.self_attention_cache.reorder_cache(rows)
-            if len(kept) < len(examples) or not network.has_fused_attention:
-                sources = kept if network.has_fused_attention else rows
+            if len(kept) < len(examples) or not shared:
+                sources = kept if shared else rows
                 cache.cross_attention_cache.reorder_cache(sources)
                 encoded, real = encoded[sources], real[sources]
             examples = examples[kept]

@@ -44,8 +44,11 @@ class Seq2Seq(nn.Module):
             self.model = checkpoint.model(transformers.AutoModelForSeq2SeqLM)
         else:
             self.model = _with_new_decoder(checkpoint.encoder(), summary_tokens)
-        self.has_fused_attention = self.model.get_decoder().config._attn_implementation == "sdpa"
         self._hardware = hardware
+
+    @property
+    def has_fused_attention(self) -> bool:
+        return self.model.get_decoder().config._attn_implementation == "sdpa"
 
     def encode(self, ids: torch.Tensor, real: torch.Tensor) -> torch.Tensor:
         return self.model.get_encoder()(input_ids=ids, attention_mask=real).last_hidden_state

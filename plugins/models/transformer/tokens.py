@@ -41,6 +41,8 @@ class Tokens:
 class Reader:
     def __init__(self, checkpoint: Checkpoint, context: harness.Context, max_tokens: int) -> None:
         self._checkpoint, self._context = checkpoint, context
+        if max_tokens <= checkpoint.tokenizer.num_special_tokens_to_add():
+            raise harness.HarnessError(f"max_tokens={max_tokens} leaves no room for any code")
         self.limit = min(max_tokens, checkpoint.max_tokens)
         self.pad: int = checkpoint.tokenizer.pad_token_id or 0
 

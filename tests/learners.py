@@ -1,0 +1,62 @@
+"""A model on a task, outside the loop."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import torch
+
+import harness
+from harness import data
+from harness.contracts import resolve
+from harness.options import Options
+from harness.registry import Registry
+
+TOYS = ["toy", "toy-pairs", "toy-tags", "toy-summary"]
+
+
+@cache
+def examples(task):
+    """A task's training and test examples, and its context."""
+    loaded = data.load(Registry.installed().entry(harness.Task, task))
+    splits, task = loaded.splits, loaded.task
+    context = harness.Context(task.kind, splits.classes, task.paired, task.tokenised)
+    return splits.examples["train"], splits.examples["test"], context
+
+
+def build(model, task, train=None, device="cpu", **options):
+    model = Registry.installed().get(harness.Model, model)
+    whole, _, context = examples(task)
+    options = Options([], [model]).of(model) | options
+    return resolve(model.build)((train or whole).inputs, replace(context, device=device), **options)
+
+
+def fitted(checkpoint, task, labels=48, **options):
+    """A fine-tuned checkpoint: in fp32 and quickly, unless told otherwise."""
+    quick = {"epochs": 1, "learning_rate": 3e-3, "precision": "fp32", "summary_tokens": 24}
+    learner = build(f"hf:{checkpoint}", task, **quick | options)
+    train = options.get("train") or examples(task)[0]
+    learner.fit(np.arange(labels), train.labels[:labels], np.random.default_rng(0))
+    return learner
+
+
+def scrambled(checkpoint, **options):
+    """A summarizer with large random weights: its summaries differ, and end at different steps."""
+    learner = fitted(checkpoint, "toy-summary", 1, learning_rate=0.0, **options)
+    rng, last = np.random.default_rng(0), learner.network.model.get_output_embeddings().weight
+    with torch.no_grad():
+        for weight in learner.network.parameters():
+            if weight.ndim == 2:
+                spread = 3 if weight is last else 2 / weight.shape[1] ** 0.5
+                weight.copy_(torch.tensor(rng.normal(0, spread, weight.shape)))
+        # The end is about as likely as the word that it likes best.
+        rows = np.arange(8)
+        state = torch.tensor(learner.outputs(rows, ["output"])["output"].mean(0)).to(last.device)
+        last[learner.search.end] += (
+            state * (last @ state - last[learner.search.end] @ state).max() / (state @ state)
+        )
+    return learner
+
+
+def weights(learner):
+    return np.concatenate([w.numpy(force=True).ravel() for w in learner.network.parameters()])
