@@ -47,7 +47,7 @@ def scrambled(checkpoint, **options):
     with torch.no_grad():
         for weight in learner.network.parameters():
             if weight.ndim == 2:
-                spread = 3 if weight is last else 2 / weight.shape[1] ** 0.5
+                spread = 3 if weight is last else 1.5 / weight.shape[1] ** 0.5
                 weight.copy_(torch.tensor(rng.normal(0, spread, weight.shape)))
         # The end is about as likely as the word that it likes best.
         rows = np.arange(8)
@@ -60,3 +60,18 @@ def scrambled(checkpoint, **options):
 
 def weights(learner):
     return np.concatenate([w.numpy(force=True).ravel() for w in learner.network.parameters()])
+
+
+def everything(learner, task, rows=range(60, 84)):
+    """All that a learner can say of some training examples."""
+    rows = np.array(rows)
+    some = examples(task)[0].take(rows)
+    results = {"predictions": learner.predict(some.inputs)}
+    if task == "toy-summary":
+        names = ["likelihood", "output", "embedding", "tokens"]
+        results["loss"] = learner.loss(some.inputs, some.labels)
+    else:
+        names = ["probabilities", "embedding", "tokens"]
+        results["dropout"] = learner.dropout(rows, np.random.default_rng(0))
+    found = learner.outputs(rows, names)
+    return results | {name: found[name] for name in names}

@@ -4,11 +4,16 @@ When one of these fails on purpose, raise the version of the task or the model, 
 figures here under the new number.
 """
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
+from safetensors.numpy import load_file, save_file
 
 from harness.grid import Request, expand
 from harness.registry import Registry
 from harness_plugins.tasks import layouts, stdlib_functions
+from tests import encoders
 from tests.support import SMALL, evaluate
 
 NGRAM = {
@@ -17,6 +22,17 @@ NGRAM = {
         "toy-pairs": [25.71, 28.57, 31.17, 44.66, 55.93],
         "toy-tags": [65.02, 72.2, 73.73, 74.75, 77.27],
         "toy-summary": [71.11, 69.27, 75.57, 77.41, 77.79],
+    }
+}
+# A fixed random projection of the pool's outputs after round 1, in fp32 on the CPU.
+PRETRAINED = {
+    1: {
+        ("hf", "toy"): -0.963,
+        ("hf", "toy-pairs"): 4.803,
+        ("hf", "toy-tags"): 1.583,
+        ("hf", "toy-summary"): -0.021,
+        ("frozen", "toy"): -0.909,
+        ("frozen", "toy-pairs"): 4.751,
     }
 }
 # The fingerprints of the splits, and the sum of the floors, which pins the metrics too.
@@ -35,6 +51,38 @@ def test_the_model(tmp_path, task):
     (run,) = evaluate(tmp_path, "random", tasks=[task])
     scores = [round_.metrics[run.setting.primary_metric] for round_ in run.rounds]
     assert scores == pytest.approx(NGRAM[run.setting.model_version][task], abs=0.01)
+
+
+@pytest.mark.parametrize(("model", "task"), PRETRAINED[1])
+def test_a_pretrained_model(tmp_path, model, task):
+    file, rng = (
+        encoders.checkpoint(tmp_path / "tiny") / "model.safetensors",
+        np.random.default_rng(0),
+    )
+    shapes = sorted((name, weight.shape) for name, weight in load_file(file).items())
+    save_file({name: np.float32(rng.normal(0, 0.5, shape)) for name, shape in shapes}, file)
+    seen = []
+
+    def look(pool, n):
+        outputs = pool.features("output")
+        seen.append((outputs * np.random.default_rng(0).normal(size=outputs.shape)).sum())
+        return np.arange(n)
+
+    own = (
+        ["hf.summary_tokens=4", "hf.learning_rate=1e-3"]
+        if model == "hf"
+        else ["frozen.encoder=tiny"]
+    )
+    *_, run = evaluate(
+        tmp_path,
+        look,
+        tasks=[task],
+        models=["hf:tiny" if model == "hf" else model],
+        assignments=[f"{model}.epochs=2", f"{model}.precision=fp32", *own],
+        protocol=replace(SMALL, rounds=2, pool_size=80, test_size=8),
+        device="cpu",
+    )
+    assert seen[-1] == pytest.approx(PRETRAINED[run.setting.model_version][model, task], abs=2e-3)
 
 
 @pytest.fixture

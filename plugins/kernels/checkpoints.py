@@ -89,7 +89,11 @@ class Checkpoint:
         """In fp32. Every part must have weights, but for those named `unused`."""
         self._weights()
         model, report = self._load(
-            kind, config=config or self.config(), dtype=torch.float32, output_loading_info=True
+            kind,
+            config=config or self.config(),
+            dtype=torch.float32,
+            use_kernels=False,  # or on a GPU it would download code from the Hub, and run it
+            output_loading_info=True,
         )
         if missing := [key for key in report["missing_keys"] if not key.startswith(tuple(unused))]:
             raise harness.HarnessError(f"'{self.name}' has no weights for {min(missing)}")

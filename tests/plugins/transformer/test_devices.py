@@ -1,0 +1,192 @@
+"""The GPU's path: on a real one where there is one, and on a pretend one everywhere."""
+
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+import harness
+from harness import machine
+from harness_plugins.models.neural import hardware
+from harness_plugins.models.transformer import frozen
+from tests import elsewhere
+from tests.learners import TOYS, build, everything, examples, fitted, scrambled, weights
+
+cuda = pytest.mark.cuda
+DEVICES = ["cpu", pytest.param("cuda", marks=cuda)]
+HEADS = [*(("roberta", task) for task in TOYS), ("t5", "toy-summary")]
+
+
+@pytest.fixture
+def pretend_gpu(monkeypatch):
+    monkeypatch.setitem(hardware.TOKENS_AT_ONCE, elsewhere.DEVICE, 32_768)
+    monkeypatch.setattr(sys.modules["torch.optim.adam"], "_device_dtype_check_for_fused", id)
+
+
+def test_the_pretend_gpu_catches_a_stray_tensor():
+    with elsewhere.pretending():
+        there = torch.arange(3, device=elsewhere.DEVICE)
+        assert (there + there).sum().item() == 6
+        with pytest.raises(RuntimeError, match="two devices"):
+            there + torch.arange(3)
+
+
+@pytest.mark.parametrize(("architecture", "task"), HEADS)
+def test_no_tensor_is_left_on_the_wrong_device(tiny, pretend_gpu, architecture, task):
+    folder, train = tiny(architecture), examples(task)[0]
+    here = scrambled(folder) if task == "toy-summary" else fitted(folder, task)
+    expected = everything(here, task)
+    options = {"precision": "fp32", "summary_tokens": 24, "epochs": 1}
+    there = build(f"hf:{folder}", task, device=elsewhere.DEVICE, **options)
+    there._new_network = lambda: here.network  # loading has a use of its own for `meta`
+    with elsewhere.pretending():
+        there._start_afresh()
+        found = everything(there, task)
+        there.fit(np.arange(20), train.labels[:20], np.random.default_rng(0))
+        assert {weight.device.type for weight in there.network.parameters()} == {elsewhere.DEVICE}
+    assert_alike(found, expected, 1e-3)
+
+
+def test_frozen_leaves_no_tensor_on_the_wrong_device(tiny, pretend_gpu):
+    options = {"encoder": str(tiny("roberta")), "max_tokens": 64, "precision": "fp32"}
+    here, there = (
+        frozen.Embedder(harness.Context("", device=device), trust_remote_code=False, **options)
+        for device in ("cpu", elsewhere.DEVICE)
+    )
+    inputs = examples("toy")[1].inputs
+    expected = here(inputs)
+    with elsewhere.pretending():
+        there.model = here.model.to(elsewhere.DEVICE)
+        np.testing.assert_allclose(there(inputs), expected, atol=1e-5)
+
+
+def assert_alike(found, expected, tolerance):
+    for name, value in expected.items():
+        if name == "predictions":
+            assert list(map(str, found[name])) == list(map(str, value))
+        elif name != "dropout":
+            np.testing.assert_allclose(found[name], value, atol=tolerance, rtol=tolerance)
+
+
+@cuda
+@pytest.mark.parametrize(("architecture", "task"), HEADS)
+def test_a_gpu_gives_what_the_cpu_does(tiny, tmp_path, architecture, task):
+    folder = tiny(architecture)
+    here = scrambled(folder) if task == "toy-summary" else fitted(folder, task)
+    here.save(tmp_path)
+    there = build(f"hf:{folder}", task, device="cuda", precision="fp32", summary_tokens=24)
+    there.load(tmp_path)
+    assert_alike(everything(there, task), everything(here, task), 1e-3)
+
+
+@pytest.mark.parametrize(("architecture", "task"), HEADS)
+@pytest.mark.parametrize(
+    ("device", "precision"),
+    [
+        *(("cpu", precision) for precision in ("fp32", "bf16")),
+        *(pytest.param("cuda", precision, marks=cuda) for precision in ("fp32", "bf16", "fp16")),
+    ],
+)
+def test_each_head_learns_in_each_precision_and_repeats_to_the_bit(
+    tiny, architecture, task, device, precision
+):
+    options = {"device": device, "precision": precision, "batch_size": 4, "max_tokens": 32}
+    start = fitted(tiny(architecture), task, 12, learning_rate=0.0, **options)
+    first, second = (fitted(tiny(architecture), task, 12, epochs=4, **options) for _ in range(2))
+    assert np.array_equal(weights(first), weights(second))
+    assert weights(first).dtype == np.float32
+
+    def loss(learner):
+        learner.network.eval()
+        return learner.objective(np.arange(12), examples(task)[0].labels[:12]).loss(np.arange(12))
+
+    assert loss(first) < loss(start)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("task", ["toy", "toy-summary"])
+def test_mixed_precision_ends_in_fp32(tiny, task, device):
+    learner, types = fitted(tiny("roberta"), task, 4, device=device, precision="bf16"), []
+    layers = [each for each in learner.network.modules() if isinstance(each, torch.nn.Linear)]
+    for layer in (layers[0], layers[-1]):
+        layer.register_forward_hook(lambda _, __, result: types.append(result.dtype))
+    learner.outputs(np.arange(1), ["output"])
+    assert types[:2] == [torch.bfloat16, torch.float32]
+
+
+def short_of_memory(learner, tokens):
+    """Makes the encoder fail as a GPU does on more than `tokens`. Returns the sizes that passed."""
+    table, passed = next(m for m in learner.network.modules() if hasattr(m, "padding_idx")), []
+
+    def check(_, __, result):
+        if result.shape[:2].numel() > tokens:
+            raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")
+        passed.append(len(result))
+
+    table.register_forward_hook(check)
+    return passed
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("task", ["toy", "toy-pairs", "toy-summary"])
+def test_out_of_memory_halves_the_micro_batch_and_keeps_the_batch(tiny, task, device, caplog):
+    roomy, tight = (fitted(tiny("roberta"), task, 1, device=device) for _ in range(2))
+    before, passed = weights(roomy), short_of_memory(tight, 260)
+    for learner in (roomy, tight):
+        for module in learner.network.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = 0.0
+        learner.fit(np.arange(64), examples(task)[0].labels[:64], np.random.default_rng(0))
+    assert 1 < max(passed) < 16 and "out of memory" in caplog.text
+    moved = np.linalg.norm(weights(roomy) - before)
+    assert np.linalg.norm(weights(tight) - weights(roomy)) < 0.01 * moved
+    found, expected = (each.outputs(np.arange(99), ["embedding"]) for each in (tight, roomy))
+    np.testing.assert_allclose(found["embedding"], expected["embedding"], atol=0.01)
+
+
+def test_no_room_for_one_example_is_a_clear_error(tiny):
+    learner = fitted(tiny("roberta"), "toy", 1)
+    short_of_memory(learner, 5)
+    with pytest.raises(harness.HarnessError, match=r"one example does not fit.*max_tokens"):
+        learner.fit(np.arange(20), examples("toy")[0].labels[:20], np.random.default_rng(0))
+
+
+@cuda
+def test_a_gpu_that_really_runs_out_goes_on(tiny, caplog):
+    learner = fitted(tiny("roberta"), "toy", 1, device="cuda", batch_size=400)
+    rows, labels = np.arange(400), examples("toy")[0].labels
+    torch.cuda.empty_cache()
+    least = torch.cuda.memory_reserved()
+    learner.fit(rows, labels, np.random.default_rng(0))
+    most = torch.cuda.memory_reserved()
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction((least + most) / 2 / torch.cuda.mem_get_info()[1])
+    try:
+        learner.fit(rows, labels, np.random.default_rng(0))
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert "out of memory" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("present", "chosen"), [({"cuda", "mps"}, "cuda"), ({"mps"}, "mps"), (set(), "cpu")]
+)
+def test_auto_takes_cuda_then_mps_then_the_cpu(monkeypatch, present, chosen):
+    monkeypatch.setattr(machine, "_has", present.__contains__)
+    assert machine.choose_device("auto") == chosen
+
+
+@pytest.mark.parametrize(
+    ("device", "has_bf16", "precision"),
+    [
+        ("cuda", True, "bf16"),
+        ("cuda", False, "fp16"),
+        ("cpu", True, "bf16"),
+        ("cpu", False, "fp32"),
+    ],
+)
+def test_precision_is_mixed_where_the_hardware_has_it(monkeypatch, device, has_bf16, precision):
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: has_bf16)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_bf16})
+    assert hardware.choose_precision("auto", device) == precision
