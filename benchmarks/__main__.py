@@ -8,6 +8,7 @@ from harness.errors import HarnessError
 BENCHMARKS = (
     *("bleu", "codebertscore", "uncertainty", "kcenter", "seed", "startup"),
     *("acquisitions", "sampling", "scaling"),
+    *("finetune", "clones", "decoding", "gpu"),
 )
 HEADER = ("Work", "harness", "Peer", "Ratio", "Target")  # unless a benchmark has its own
 

@@ -14,9 +14,14 @@ from small_text import (
     TransformersDataset,
 )
 
+BEST_BATCH = 4  # its quickest for the pool
 
-def small_text(folder, labelled, pool, classes, settings, bf16=False, compiled=False, batch=4):
-    """The pool's probabilities. Mixed precision is not among its choices on a CPU."""
+
+def small_text(folder, labelled, pool, classes, settings, compiled):
+    """The pool's probabilities.
+
+    It turns mixed precision off on a CPU, and cannot predict with bf16 weights.
+    """
     warnings.simplefilter("ignore")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -34,9 +39,8 @@ def small_text(folder, labelled, pool, classes, settings, bf16=False, compiled=F
 
     arguments = TransformerModelArguments(
         str(folder),
-        model_kwargs={"dtype": torch.bfloat16} if bf16 else {},
         train_batch_size=settings["batch_size"],
-        predict_batch_size=batch,
+        predict_batch_size=BEST_BATCH,
         show_progress_bar=False,
         compile_model=compiled,
     )

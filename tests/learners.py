@@ -1,5 +1,6 @@
 """A model on a task, outside the loop."""
 
+import copy
 from dataclasses import replace
 from functools import cache
 
@@ -11,6 +12,7 @@ from harness import data
 from harness.contracts import resolve
 from harness.options import Options
 from harness.registry import Registry
+from harness_plugins.models.transformer.pooling import FirstTokenOnly
 
 TOYS = ["toy", "toy-pairs", "toy-tags", "toy-summary"]
 
@@ -26,9 +28,11 @@ def examples(task):
 
 def build(model, task, train=None, device="cpu", **options):
     model = Registry.installed().get(harness.Model, model)
-    whole, _, context = examples(task)
+    default, _, context = examples(task)
     options = Options([], [model]).of(model) | options
-    return resolve(model.build)((train or whole).inputs, replace(context, device=device), **options)
+    return resolve(model.build)(
+        (train or default).inputs, replace(context, device=device), **options
+    )
 
 
 def fitted(checkpoint, task, labels=48, **options):
@@ -47,7 +51,7 @@ def scrambled(checkpoint, **options):
     with torch.no_grad():
         for weight in learner.network.parameters():
             if weight.ndim == 2:
-                spread = 3 if weight is last else 1.5 / weight.shape[1] ** 0.5
+                spread = 3 if weight is last else 2 / weight.shape[1] ** 0.5
                 weight.copy_(torch.tensor(rng.normal(0, spread, weight.shape)))
         # The end is about as likely as the word that it likes best.
         rows = np.arange(8)
@@ -75,3 +79,12 @@ def everything(learner, task, rows=range(60, 84)):
         results["dropout"] = learner.dropout(rows, np.random.default_rng(0))
     found = learner.outputs(rows, names)
     return results | {name: found[name] for name in names}
+
+
+def whole(network):
+    """A copy whose last layer computes every token again."""
+    network = copy.deepcopy(network).eval()
+    for module in list(network.modules()):
+        if isinstance(module, torch.nn.ModuleList) and isinstance(module[-1], FirstTokenOnly):
+            module[-1] = module[-1].layer
+    return network

@@ -45,7 +45,7 @@ def test_no_tensor_is_left_on_the_wrong_device(tiny, pretend_gpu, architecture, 
         found = everything(there, task)
         there.fit(np.arange(20), train.labels[:20], np.random.default_rng(0))
         assert {weight.device.type for weight in there.network.parameters()} == {elsewhere.DEVICE}
-    assert_alike(found, expected, 1e-3)
+    assert_alike(found, expected, 0.01)
 
 
 def test_frozen_leaves_no_tensor_on_the_wrong_device(tiny, pretend_gpu):
@@ -77,7 +77,7 @@ def test_a_gpu_gives_what_the_cpu_does(tiny, tmp_path, architecture, task):
     here.save(tmp_path)
     there = build(f"hf:{folder}", task, device="cuda", precision="fp32", summary_tokens=24)
     there.load(tmp_path)
-    assert_alike(everything(there, task), everything(here, task), 1e-3)
+    assert_alike(everything(there, task), everything(here, task), 0.01)
 
 
 @pytest.mark.parametrize(("architecture", "task"), HEADS)

@@ -1,6 +1,5 @@
 """On the same weights and in fp32, the numbers are those of plain `transformers` and torch."""
 
-import copy
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +9,7 @@ import transformers
 from torch.nn import functional
 
 from harness_plugins.models.neural import hardware, training
-from harness_plugins.models.transformer.pooling import FirstTokenOnly
-from tests.learners import build, examples, fitted, scrambled, weights
+from tests.learners import build, examples, fitted, scrambled, weights, whole
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")  # the oracle's, about its labels
 
@@ -128,15 +126,6 @@ def plain_logits(network, folder, inputs, limit, first):
     joined = torch.cat(vectors, dim=1)
     hidden = torch.tanh(network.joiner[2](joined)) if vectors[1:] else joined
     return hidden, network.last[1](hidden)
-
-
-def whole(network):
-    """A copy whose last layer computes every token again."""
-    network = copy.deepcopy(network).eval()
-    for module in list(network.modules()):
-        if isinstance(module, torch.nn.ModuleList) and isinstance(module[-1], FirstTokenOnly):
-            module[-1] = module[-1].layer
-    return network
 
 
 @pytest.mark.parametrize("task", ["toy", "toy-pairs", "toy-tags"])

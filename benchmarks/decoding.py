@@ -1,0 +1,70 @@
+"""Beam-10 summaries of Ruby functions by a briefly fine-tuned t5-small, against `generate`."""
+
+from functools import partial
+
+import numpy as np
+import torch
+import transformers
+
+from harness_plugins.kernels.checkpoints import Checkpoint
+from harness_plugins.models.neural.cpu import memory_kept
+from harness_plugins.models.neural.hardware import Hardware, choose_precision
+from harness_plugins.tasks.metrics import smoothed_bleu
+from tests.learners import examples, fitted
+
+from .common import note, timed
+
+LABELS, SUMMARIES, ONE_IN = 256, 96, 6  # the slow peer decodes one in six
+BATCHES = (4, 16)
+
+
+def run():
+    folder = Checkpoint("google-t5/t5-small", "").folder
+    settings = {"precision": "auto", "learning_rate": 3e-4, "summary_tokens": 128, "batch_size": 16}
+    learner = fitted(folder, "csn-ruby", LABELS, **settings)
+    test = examples("csn-ruby")[1].take(np.arange(SUMMARIES))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    texts = np.array([" ".join(text.split()) for text in test.inputs["code"]], object)
+    order = np.argsort([len(text) for text in texts])
+
+    def peer(precision, rows, batch, cache):
+        """It stops once ten sequences have ended, as the paper's code does."""
+        summaries = np.empty(SUMMARIES, object)
+        search = {"num_beams": 10, "length_penalty": 0.0, "early_stopping": True}
+        for some in np.split(rows, len(rows) // batch):
+            source = tokenizer(
+                list(texts[some]),
+                truncation=True,
+                max_length=256,
+                padding=True,
+                return_tensors="pt",
+            )
+            with torch.autocast("cpu", enabled=precision == "bf16"), memory_kept():
+                ids = learner.network.model.generate(
+                    **source, **search, max_new_tokens=128, use_cache=cache
+                )
+            summaries[some] = [
+                s.strip() for s in tokenizer.batch_decode(ids, skip_special_tokens=True)
+            ]
+        return summaries
+
+    ours = {}
+    for precision in dict.fromkeys([choose_precision("auto", "cpu"), "fp32"]):
+        vars(learner.hardware).update(vars(Hardware("cpu", precision)))
+        ours[precision], found = timed(lambda: learner.predict(test.inputs))
+        tried = [timed(partial(peer, precision, order, batch, True), 1) for batch in BATCHES]
+        peer_seconds, expected = min(tried, key=lambda result: result[0])
+        scores = [smoothed_bleu(summaries, test.labels) for summaries in (found, expected)]
+        same = np.mean(expected == found)
+        note(f"{precision}: {same:.0%} the same; BLEU {scores[0]:.2f}, the peer's {scores[1]:.2f}")
+        assert same == 1 or (precision != "fp32" and abs(scores[0] - scores[1]) < 1)
+        yield row(f"{precision}, against batched `generate`", ours[precision], peer_seconds, "1×")
+    peer_seconds, _ = timed(partial(peer, "fp32", order[ONE_IN // 2 :: ONE_IN], 1, False), 1)
+    for precision, seconds in ours.items():
+        against = f"{precision}, against one at a time in fp32 with no cache"
+        yield row(against, seconds, peer_seconds * ONE_IN, "10×")
+
+
+def row(how, seconds, peer_seconds, target):
+    times = f"{seconds:.1f} s", f"{peer_seconds:.0f} s", f"{peer_seconds / seconds:.1f}×"
+    return [f"Beam-10 decoding in {how}", *times, target]
