@@ -14,7 +14,7 @@ from tests.learners import examples, fitted
 
 from .common import note, timed
 
-LABELS, SUMMARIES, ONE_IN = 256, 96, 6  # the slow peer decodes one in six
+LABELS, SUMMARIES, ONE_IN = 256, 64, 8  # the slow peer decodes one in eight
 BATCHES = (4, 16)
 
 
@@ -43,15 +43,14 @@ def run():
                 ids = learner.network.model.generate(
                     **source, **search, max_new_tokens=128, use_cache=cache
                 )
-            summaries[some] = [
-                s.strip() for s in tokenizer.batch_decode(ids, skip_special_tokens=True)
-            ]
+            plain = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
+            summaries[some] = [text.strip() for text in tokenizer.batch_decode(ids, **plain)]
         return summaries
 
     ours = {}
     for precision in dict.fromkeys([choose_precision("auto", "cpu"), "fp32"]):
         vars(learner.hardware).update(vars(Hardware("cpu", precision)))
-        ours[precision], found = timed(lambda: learner.predict(test.inputs))
+        ours[precision], found = timed(lambda: learner.predict(test.inputs), 1)
         tried = [timed(partial(peer, precision, order, batch, True), 1) for batch in BATCHES]
         peer_seconds, expected = min(tried, key=lambda result: result[0])
         scores = [smoothed_bleu(summaries, test.labels) for summaries in (found, expected)]

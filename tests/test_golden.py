@@ -109,7 +109,9 @@ def small_library(tmp_path, monkeypatch, cold_cache):
 def test_a_task(request, name):
     request.getfixturevalue("small_library" if name.startswith("stdlib") else "real_data")
     experiment = (
-        expand(Registry.installed(), Request(["random"], [name], protocol=SMALL)).jobs[0].experiment
+        expand(Registry.installed(), Request(["random"], [name], ["ngram"], protocol=SMALL))
+        .jobs[0]
+        .experiment
     )
     floors = sum(score for scores in experiment.floors.values() for score in scores.values())
     assert (experiment.fingerprint, round(floors, 4)) == TASKS[name, experiment.task.version]
