@@ -66,7 +66,7 @@ def test_a_download_shows_progress_and_can_then_be_run_on(cli, served):
     done = cli("data", "get", "java250")
     assert done.status == 0 and "official edition (20 train, 4 test)" in done.out
     assert "Downloading java250" in done.err and f"/{served.stat().st_size} bytes" in done.err
-    assert "(official)" in cli("train", "--task", "java250").err
+    assert "(official)" in cli("train", "--task", "java250", "--model", "ngram").err
 
 
 def test_packing_order_and_line_ends_do_not_matter(cli, served, tmp_path):
@@ -108,7 +108,19 @@ def test_unknown_content_runs_from_harness_data_as_illustrative(cli, tmp_path, m
     (tmp_path / "java250").mkdir()
     (tmp_path / "java250/set.tgz").write_bytes(archive(PROGRAMS))
     monkeypatch.setenv("HARNESS_DATA", str(tmp_path))
-    done = cli("eval", "--task", "java250", "--acq", "random", "--init", 5, "--rounds", 1)
+    done = cli(
+        "eval",
+        "--task",
+        "java250",
+        "--model",
+        "ngram",
+        "--acq",
+        "random",
+        "--init",
+        5,
+        "--rounds",
+        1,
+    )
     assert "Edition: unknown" in done.out and "illustrative" in done.out
     states = {task["name"]: task for task in cli("data", "status", "--json").json()["tasks"]}
     assert states["java250"]["edition"] == "unknown" and not states["csn-ruby"]["available"]
