@@ -15,6 +15,7 @@ from .finetune_peer import small_text
 
 # Few classes, so that so short a fit learns enough for accuracy to tell.
 CLASSES, LABELS, POOL = 8, 160, 640
+NOISE = 4  # points: twice the standard error of an accuracy on such a pool, at its largest
 SETTINGS = {"max_tokens": 512, "batch_size": 16, "epochs": 3, "learning_rate": 3e-4}
 
 
@@ -55,7 +56,7 @@ def run():
         quickest = partial(peer, settings=SETTINGS, compiled=min(trials, key=trials.get))
         peer_seconds, probabilities = timed(partial(quickest, labelled, pool), 1)
     for precision, (seconds, accuracies) in reversed(ours.items()):
-        assert max(accuracies) > accuracy(probabilities) - 5
+        assert np.mean(accuracies) > accuracy(probabilities) - NOISE
         yield [
             f"A round on Java250 in {precision}, against small-text",
             f"{seconds:.0f} s ({np.mean(accuracies):.1f}%)",

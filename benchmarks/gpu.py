@@ -12,7 +12,7 @@ from harness.machine import choose_device
 from harness_plugins.kernels.checkpoints import Checkpoint
 
 from .common import HARNESS, note, output_of, timed
-from .finetune import our_round, sample
+from .finetune import NOISE, our_round, sample
 
 CHECKPOINT, CLASSES, LABELS, POOL = "FacebookAI/roberta-base", 250, 1125, 20_000
 SETTINGS = {"max_tokens": 512, "batch_size": 16, "epochs": 10, "learning_rate": 5e-5}
@@ -52,13 +52,14 @@ def run():
     folder, both = Checkpoint(CHECKPOINT, "").folder, sample(CLASSES, LABELS + POOL)
     ours = partial(our_round, folder, both, LABELS, 0, device=device, **SETTINGS)
     results = [timed(work, 1) for work in (ours, partial(trainer_round, folder, both, device))]
-    cells = [
-        f"{seconds:.0f} s ({100 * np.mean(scores.argmax(axis=1) == both.labels[LABELS:]):.1f}%)"
-        for seconds, scores in results
-    ]
+    right = [100 * np.mean(scores.argmax(axis=1) == both.labels[LABELS:]) for _, scores in results]
+    assert right[0] > right[1] - NOISE
+    cells = [f"{s:.0f} s ({share:.1f}%)" for (s, _), share in zip(results, right, strict=True)]
     ratio = results[1][0] / results[0][0]
     yield ["A round of roberta-base on a GPU, against `Trainer`", *cells, f"{ratio:.1f}×", "2×"]
     for task in ("java250", "bigclonebench", "csn-ruby", "csn-javascript"):
-        flags = f"--task={task}", f"--model=hf:{folder}", "--acq=random", "--seed=0"
-        (step,) = json.loads(output_of(HARNESS, "eval", *flags, "--dry-run", "--json"))["plan"]
-        note(f"{task}: one seed of `random` is estimated at {step['seconds'] / 3600:.2f} hours")
+        flags = f"--task={task}", f"--model=hf:{folder}", "--acq=badge", "--seed=0"
+        _, step = json.loads(output_of(HARNESS, "eval", *flags, "--dry-run", "--json"))["plan"]
+        note(
+            f"{task}: rounds 1 to 10 of `badge` are estimated at {step['seconds'] / 3600:.2f} hours"
+        )

@@ -3,6 +3,7 @@
 import inspect
 import json
 import math
+import re
 from collections.abc import Mapping
 from numbers import Real
 from pathlib import Path
@@ -23,9 +24,10 @@ class ExtraMetric:
     def __init__(self, spec: str, labels: np.ndarray, taken: set[str]) -> None:
         source, self._arguments = _parse(spec)
         self._spec, self.name = spec, Path(source).name.removesuffix(".py")
-        key, better = self._arguments.pop("key", None), self._arguments.pop("better", "higher")
+        key = self._arguments.pop("key", None)
         details = [f"{name}={value}" for name, value in self._arguments.items()]
         self.name = ",".join([self.name, *map(str, filter(None, [key])), *details])
+        better = self._arguments.pop("better", "higher")
         if self.name in taken:  # the scales differ: `evaluate` scores from 0 to 1
             self.name = f"evaluate-{self.name}"
         with blame(self):
@@ -40,7 +42,7 @@ class ExtraMetric:
         self._key, self.higher_is_better = key or next(iter(numbers)), better == "higher"
         folder = Path(inspect.getfile(type(self._module))).parent
         self.revision = digest(
-            spec, [path.read_bytes().hex() for path in sorted(folder.glob("*.py"))]
+            self.name, [path.read_bytes().hex() for path in sorted(folder.glob("*.py"))]
         )
 
     def __str__(self) -> str:
@@ -64,14 +66,12 @@ class ExtraMetric:
 
 
 def _parse(spec: str) -> tuple[str, dict[str, Any]]:
-    source, *assignments = spec.split(",")
+    source, *assignments = re.split(r",(?=\w+=)", spec)  # a value may be a list
+    if "," in source and not Path(source).exists():
+        raise HarnessError(f"--metric takes NAME[,KEY=VALUE...], not '{spec}'. Or repeat it.")
     arguments = {}
     for assignment in assignments:
-        key, equals, text = assignment.partition("=")
-        if not equals:
-            raise HarnessError(
-                f"--metric takes NAME[,KEY=VALUE...], not '{spec}'. For several, repeat it."
-            )
+        key, _, text = assignment.partition("=")
         try:
             arguments[key] = json.loads(text)
         except ValueError:
@@ -80,6 +80,8 @@ def _parse(spec: str) -> tuple[str, dict[str, Any]]:
 
 
 def _load(source: str, config_name: str | None) -> Any:
+    if source.startswith((".", "/", "~")) and not Path(source).expanduser().exists():
+        raise HarnessError("there is no such folder")
     import evaluate  # takes seconds
 
     try:

@@ -9,7 +9,7 @@ from . import data, defaults
 from .contracts import OUTPUTS, Acquisition, Distance, Model, Plugin, Task
 from .errors import HarnessError, PluginError
 from .experiment import Experiment
-from .limits import require_memory
+from .limits import require_memory, require_model_memory
 from .machine import choose_device, describe
 from .options import Options
 from .protocol import SEEDS, Protocol
@@ -74,12 +74,8 @@ class Job:
             options=dict(experiment.options.changed(*plugins)),
             seed=self.seed,
             setting=experiment.setting,
-            revision=digest(
-                experiment.revision(*plugins),
-                experiment.board_key,
-                method.feature,
-                experiment.scoring.revision,
-            ),
+            revision=digest(experiment.revision(*plugins), experiment.board_key, method.feature),
+            extra_metrics=experiment.scoring.extras,
             environment=describe(experiment.device)
             | libraries(DISTRIBUTION)
             | experiment.assets(*plugins),
@@ -139,18 +135,16 @@ def expand(registry: Registry, request: Request) -> Grid:
             experiment = Experiment(
                 registry, loaded, model, options, request.protocol, device, request.metrics
             )
-            experiment.assets(model)
-        except PluginError as error:
+            _require_it_can_start(experiment)
+        except HarnessError as error:
             unsuited.append(f"{task.name}: {str(error).rstrip('.')}")
-            continue
-        if (size := len(experiment.train)) < request.protocol.init + bool(request.protocol.rounds):
-            unsuited.append(f"{task.name}: its pool has {size:,} examples. Use a smaller --init")
             continue
         methods, refusals = _affordable(experiment, methods)
         unsuited += refusals
         jobs += [Job(experiment, m, seed) for m in methods for seed in dict.fromkeys(request.seeds)]
     if not jobs:
-        raise HarnessError(f"Cannot run {'; '.join([*unsuited, *skipped])}.")
+        reasons = "; ".join([*unsuited, *skipped])
+        raise HarnessError(f"Cannot run {reasons}{'' if reasons.endswith('?') else '.'}")
     return Grid(jobs, list(dict.fromkeys([*skipped, *unsuited])), device)
 
 
@@ -178,6 +172,14 @@ def _method_objection(task: Task, model: Model, method: Method) -> str | None:
             f"it needs {' and '.join(sorted(missing))}, which {model.name} does not provide there"
         )
     return None
+
+
+def _require_it_can_start(experiment: Experiment) -> None:
+    protocol, size = experiment.protocol, len(experiment.train)
+    if size < protocol.init + bool(protocol.rounds):
+        raise HarnessError(f"its pool has {size:,} examples. Use a smaller --init")
+    experiment.assets(experiment.model)
+    require_model_memory(str(experiment.model), int(experiment.pace.memory), experiment.device)
 
 
 def _affordable(experiment: Experiment, methods: list[Method]) -> tuple[list[Method], list[str]]:

@@ -118,15 +118,17 @@ def _round_zero(job: Job, labelled: np.ndarray) -> tuple[Learner, Metrics, Secon
         if _saves(learner):
             (folder / "model").mkdir()
             _save(job, learner, folder / "model")
-            write_json([metrics, seconds.model_dump()], folder)
+            write_json([metrics, seconds.model_dump(), experiment.scoring.extras], folder)
 
     def read(folder: Path) -> Start:
-        metrics, seconds = read_json(folder)
-        return _load(job, folder / "model"), metrics, Seconds(**seconds)
+        (metrics, seconds, extras), learner = read_json(folder), _load(job, folder / "model")
+        if extras != experiment.scoring.extras:
+            metrics = experiment.score(learner)
+        return learner, metrics, Seconds(**seconds)
 
     # A model can be 500 MB, so a board keeps only its latest for each seed.
     place = f"round-zero/{digest(experiment.board_key, job.seed)}"
-    revision = digest(experiment.revision(experiment.model), experiment.scoring.revision)
+    revision = experiment.revision(experiment.model)
     for stale in (cache_folder() / place).glob("[!.]*"):
         if stale.name != revision:
             shutil.rmtree(stale, ignore_errors=True)

@@ -12,7 +12,7 @@ from .experiment import Experiment
 from .files import cache_folder
 from .grid import Job, Method
 from .guard import blame
-from .limits import require_disk, require_model_memory
+from .limits import require_disk
 from .measure import is_tabulated
 from .records import Run
 from .store import Slot
@@ -106,7 +106,7 @@ def _pairs(experiment: Experiment, method: Method, run: Run) -> float:
     return examples * len(inputs.fields) ** 2
 
 
-def require_room(steps: Sequence[Step], out: Path, device: str) -> None:
+def require_room(steps: Sequence[Step], out: Path) -> None:
     labels = sum(step.labels[-1] * (len(step.seeds) - len(step.finished_seeds)) for step in steps)
     # A round's checkpoint is written before the last one is removed.
     checkpoints = 2 * max(step.checkpoint for step in steps)
@@ -117,5 +117,3 @@ def require_room(steps: Sequence[Step], out: Path, device: str) -> None:
         for seed in set(step.seeds) - set(step.finished_seeds)
     }
     require_disk(cache_folder(), sum(starts.values()), "The round-0 models")
-    for step in steps:
-        require_model_memory(step.model, step.memory, device)

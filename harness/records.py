@@ -70,6 +70,7 @@ class Run(Record):
     seconds: list[Seconds] = []  # by round; apart from `rounds`, which repeat exactly
     setting: Setting
     revision: str  # the reuse key, less the seed
+    extra_metrics: dict[str, str] = {}  # by the name of each `--metric`: the digest of its code
     environment: dict[str, str | int]
     updated: AwareDatetime
     state: dict[str, Any] = {}  # the acquisition's, while the run is unfinished

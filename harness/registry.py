@@ -85,8 +85,10 @@ class Registry:
         if not suffix:
             return entry
         if not (isinstance(entry.plugin, Model) and entry.plugin.suffix):
-            raise HarnessError(f"The {entry.plugin} takes nothing after a colon.")
-        return replace(entry, plugin=replace(entry.plugin, name=name))
+            raise HarnessError(
+                f"The {entry.plugin} takes nothing after a colon. Try --set {stem}.OPTION=VALUE."
+            )
+        return replace(entry, plugin=replace(entry.plugin, name=name.rstrip("/")))
 
     def get(self, family: type[P], name: str) -> P:
         return cast(P, self.entry(family, name).plugin)

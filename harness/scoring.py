@@ -34,7 +34,7 @@ class Scoring:
         for spec in dict.fromkeys(extras):
             self._extras.append(extra := ExtraMetric(spec, train.labels, {*self.higher_is_better}))
             self.higher_is_better[extra.name] = extra.higher_is_better
-        self.revision = [extra.revision for extra in self._extras]
+        self.extras = {extra.name: extra.revision for extra in self._extras}
 
     def score(self, learner: Learner, context: Context) -> Metrics:
         test = self._test

@@ -45,7 +45,7 @@ class Slot:
         self._blank = blank
         parts = [blank.model, blank.acquisition, blank.distance, f"seed{blank.seed}"]
         self._prefix = "-".join(slug(part) for part in parts if part)
-        key = digest(blank.revision, blank.seed)
+        key = digest(blank.revision, blank.seed, *sorted(blank.extra_metrics.items()))
         self.path = out / slug(blank.task) / "runs" / f"{self._prefix}-{key}.json"
         self._work = self.path.parent / ".work" / key
 

@@ -58,7 +58,7 @@ def build_boards(runs: Iterable[Run]) -> list[Board]:
     alike = group(runs, lambda run: (run.task, run.setting.key)).values()
     boards = [_board(some, seeds) for same_key in alike for seeds, some in _by_seeds(same_key)]
     return sorted(
-        (board for board in boards if any(board.rankings.values())),
+        (board for board in boards if board.rankings),
         key=lambda b: (b.task, not b.setting.standard, b.seeds[0], b.model, b.setting.key),
     )
 
@@ -87,15 +87,23 @@ def _board(runs: list[Run], seeds: list[int]) -> Board:
         m for m, held in finished.items() if _starts_differ(held, finished.get(BASELINE, {}))
     ]
     newest = max(runs, key=lambda run: (bool(run.rounds), run.updated))
-    setting = newest.setting
-    metrics = sorted(setting.higher_is_better, key=lambda metric: metric != setting.primary_metric)
+    current = {run.revision for held in finished.values() for run in held.values()}
+    shown = sorted((run for run in runs if run.revision in current), key=lambda run: run.updated)
+    directions = {
+        m: up for run in [*shown, newest] for m, up in run.setting.higher_is_better.items()
+    }
+    setting = newest.setting.model_copy(update={"higher_is_better": directions})
+    rankings = {
+        metric: _ranking(_scored_on(metric, shown), outdated, len(seeds), setting, metric)
+        for metric in sorted(directions, key=lambda metric: metric != setting.primary_metric)
+    }
     return Board(
         task=newest.task,
         model=newest.model,
         setting=setting,
         seeds=seeds,
         baseline=BASELINE,
-        rankings={m: _ranking(finished, outdated, len(seeds), setting, m) for m in metrics},
+        rankings={metric: rows for metric, rows in rankings.items() if rows},
         lacking={
             m: sorted({*seeds} - {*held}) for m, held in finished.items() if len(held) < len(seeds)
         },
@@ -111,6 +119,14 @@ def _current(runs: list[Run], seed_count: int) -> BySeed:
         # A one-seed trial reruns the baseline too, and must not take it from the other rows.
         return next((held for held in revisions if len(held) == seed_count), revisions[0])
     return revisions[0]
+
+
+def _scored_on(metric: str, oldest_first: list[Run]) -> dict[str, BySeed]:
+    """By method. A run has a record for each set of `--metric`s; a metric's newest code counts."""
+    having = [run for run in oldest_first if metric in run.setting.higher_is_better]
+    codes = [run.extra_metrics.get(metric) for run in having]
+    alike = [run for run, code in zip(having, codes, strict=True) if code == codes[-1]]
+    return {m: _finished(its) for m, its in sorted(group(alike, lambda run: run.method).items())}
 
 
 def _finished(runs: list[Run]) -> BySeed:
@@ -141,7 +157,7 @@ def _ranking(
     areas = {
         method: statistics.aulc(labels, curves(method, held))
         for method, held in runs.items()
-        if held and all(metric in run.setting.higher_is_better for run in held.values())
+        if held
     }
     sound = [
         method for method in areas if len(runs[method]) == seed_count and method not in outdated

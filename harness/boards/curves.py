@@ -47,7 +47,9 @@ def picture(board: Board) -> bytes:
         for metric, (left, right) in zip(board.rankings, panels, strict=True):
             lines |= _draw_curves(left, board, metric, styles)
             _draw_gains(right, board, metric, styles)
-        figure.suptitle(f"{wording.title(board)} · {board.setting.edition}", fontweight="bold")
+        figure.suptitle(
+            f"{wording.title(board)} · {board.setting.edition}", fontweight="bold", wrap=True
+        )
         figure.legend(lines.values(), lines, loc="outside lower center", ncols=3, frameon=False)
         buffer = io.BytesIO()
         figure.savefig(buffer, format="png", dpi=120, metadata={"Software": None})

@@ -50,5 +50,5 @@ def _section(board: Board, picture: str) -> Iterator[str]:
         rule = ["--:", ":--", *["--:"] * (len(header) - 2)]
         yield f"### {escape(wording.heading(board, metric))}"
         yield table(header, rows, rule)
-        yield " ".join(map(escape, wording.floor_notes(board, metric)))
+        yield " ".join(map(escape, wording.metric_notes(board, metric)))
     yield f"![Learning curves]({picture})"

@@ -46,13 +46,14 @@ def table(board: Board, metric: str) -> tuple[list[str], list[list[str]]]:
         f"vs {board.baseline}\n[95%]",
         "Select",
     ]
+    digits = decimals(max(abs(at.mean) for row in board.rankings[metric] for at in row.curve))
     rows = [
         [
             str(row.rank or NOTHING),
             row.method,
-            *(_spread(row.curve[at]) for at in shown),
-            f"{row.aulc.mean:.2f}",
-            _gain(row.gain),
+            *(_spread(row.curve[at], digits) for at in shown),
+            f"{row.aulc.mean:.{digits + 1}f}",
+            _gain(row.gain, digits + 1),
             f"{row.selection_seconds:.1f} s",
         ]
         for row in board.rankings[metric]
@@ -64,7 +65,16 @@ def heading(board: Board, metric: str) -> str:
     return metric if board.setting.higher_is_better[metric] else f"{metric} (lower is better)"
 
 
-def floor_notes(board: Board, metric: str) -> Iterator[str]:
+def decimals(largest: float) -> int:
+    """Enough for a score out of 100, for a loss, or for a score out of 1."""
+    return 1 + (largest < 10) + (largest <= 1)
+
+
+def metric_notes(board: Board, metric: str) -> Iterator[str]:
+    scored = {row.method: row.seeds for row in board.rankings[metric]}
+    for row in board.rankings[board.setting.primary_metric]:
+        if seeds := [seed for seed in row.seeds if seed not in scored.get(row.method, ())]:
+            yield f"{row.method} was not scored on {metric} with {_seeds(seeds)}."
     floors = board.setting.floors_of(metric)
     if not floors:
         return
@@ -101,13 +111,12 @@ def _share(percent: float) -> str:
     return f"{percent:.0f}" if abs(percent - round(percent)) < 0.04 * percent else f"{percent:.2g}"
 
 
-def _spread(spread: Spread) -> str:
-    return f"{spread.mean:.1f}" + ("" if spread.std is None else f" ± {spread.std:.1f}")
+def _spread(spread: Spread, digits: int) -> str:
+    return " ± ".join(f"{v:.{digits}f}" for v in (spread.mean, spread.std) if v is not None)
 
 
-def _gain(gain: Gain | None) -> str:
+def _gain(gain: Gain | None, digits: int) -> str:
     if gain is None:
         return NOTHING
-    return f"{gain.mean:+.2f}" + (
-        "" if gain.low is None else f" [{gain.low:+.2f}, {gain.high:+.2f}]"
-    )
+    interval = "" if gain.low is None else f" [{gain.low:+.{digits}f}, {gain.high:+.{digits}f}]"
+    return f"{gain.mean:+.{digits}f}{interval}"

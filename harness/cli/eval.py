@@ -128,8 +128,9 @@ def evaluate(out: Path, dry_run: bool, yes: bool, as_json: bool, **flags: Any) -
             print_json({"plan": [asdict(step) for step in steps], "skipped": grid.skipped})
         else:
             _print_plan(steps)
+    require_room(steps, out)
+    if dry_run:
         return 0
-    require_room(steps, out, grid.device)
     if not (yes or (request.tasks and request.models)):
         _confirm_if_long(steps)
 

@@ -69,5 +69,5 @@ def print_board(board: Board, files: Sequence[Path], err: bool = False) -> None:
             ]
         show("")
         print_table(header, rows, right=set(range(len(header))) - {1}, err=err)
-        show(*wording.floor_notes(board, metric))
+        show(*wording.metric_notes(board, metric))
     show("", f"Wrote {files[0]}, with {files[1].name} and {files[2].name}.")

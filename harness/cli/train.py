@@ -34,6 +34,7 @@ def train(
     from rich.filesize import decimal
 
     from .. import data
+    from ..boards.wording import decimals
     from ..experiment import Experiment
     from ..grid import default_model, model_objection
     from ..limits import require_model_memory
@@ -68,4 +69,8 @@ def train(
     if as_json:
         print_json({"metrics": scores})
     else:
-        click.echo("\n".join(f"{name} {value:.2f}" for name, value in scores.items()))
+        click.echo(
+            "\n".join(
+                f"{name} {value:.{decimals(abs(value)) + 1}f}" for name, value in scores.items()
+            )
+        )

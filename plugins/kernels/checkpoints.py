@@ -1,6 +1,7 @@
 """A pretrained checkpoint, from the Hub or a folder."""
 
 import hashlib
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -22,6 +23,9 @@ _DESCRIPTION = (
 )
 # In order of preference. torch reads the second kind as tensors only, and runs nothing in it.
 _WEIGHTS = ("model*.safetensors", "model.safetensors.index.json"), ("pytorch_model*.bin*",)
+_digested: dict[
+    Path, list[tuple[int, int]]
+] = {}  # each folder's files when they were last digested
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Checkpoint:
 
     def digest(self) -> str:
         """Of the files that are read, so a copy in a folder has the digest of its original."""
-        digest = hashlib.sha256()
+        _digested[self.folder.resolve()], digest = self._stamp(), hashlib.sha256()
         for path in [*_matching(self.folder, self._description), *self._weights()]:
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
@@ -60,33 +64,44 @@ class Checkpoint:
     @cached_property
     def tokenizer(self) -> Any:
         """It reads a special token's name, such as `</s>`, as plain text."""
-        tokenizer = self._load(transformers.AutoTokenizer, split_special_tokens=True)
+        settings: dict[str, Any] = {"split_special_tokens": True, "truncation_side": "right"}
+        # CodeT5 lists these as objects, which transformers no longer reads.
+        if (listed := self.folder / "special_tokens_map.json").is_file():
+            with self._loading():
+                extra = json.loads(listed.read_bytes()).get("additional_special_tokens") or ()
+            if any(isinstance(token, dict) for token in extra):
+                settings["additional_special_tokens"] = [token["content"] for token in extra]
+        tokenizer = self._load(transformers.AutoTokenizer, **settings)
         files = {"tokenizer.json", *tokenizer.vocab_files_names.values()}
         # transformers would go on with an empty vocabulary.
         if tokenizer.vocab_files_names and not _matching(self.folder, sorted(files)):
             raise harness.HarnessError(f"'{self.name}' has no tokenizer: save one beside it")
-        tokenizer.truncation_side = "right"
         return tokenizer
 
     @cached_property
-    def max_tokens(self) -> int:
-        """RoBERTa's positions start after its padding index, and T5's have no end."""
+    def outline(self) -> Any:
+        """The whole model's shapes, with no weights."""
         config = self.config()
         with self._loading(), torch.device("meta"):
-            model = transformers.AutoModel.from_config(config, trust_remote_code=self.trusted)
-        positions = getattr(config, "max_position_embeddings", None) or 1 << 30
-        table = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
+            return _plain_kind(config).from_config(config, trust_remote_code=self.trusted)
+
+    @property
+    def max_tokens(self) -> int:
+        """RoBERTa's positions start after its padding index, and T5's have no end."""
+        encoder = _encoder_of(self.outline)
+        positions = getattr(encoder.config, "max_position_embeddings", None) or 1 << 30
+        table = getattr(getattr(encoder, "embeddings", None), "position_embeddings", None)
         if isinstance(table, torch.nn.Embedding) and table.padding_idx is not None:
             positions = table.num_embeddings - table.padding_idx - 1
         return int(min(positions, self.tokenizer.model_max_length))
 
     def encoder(self, config: Any = None) -> Any:
         """The model without any head or decoder."""
-        model = self.model(transformers.AutoModel, config, unused=("pooler", "decoder"))
-        return model.get_encoder() if model.config.is_encoder_decoder else model
+        config = config or self.config()
+        return _encoder_of(self.model(_plain_kind(config), config, unused=("decoder",)))
 
     def model(self, kind: Any, config: Any = None, unused: Sequence[str] = ()) -> Any:
-        """In fp32. Every part must have weights, but for those named `unused`."""
+        """In fp32. Every part must have weights, but for a pooler and those named `unused`."""
         self._weights()
         model, report = self._load(
             kind,
@@ -95,9 +110,19 @@ class Checkpoint:
             use_kernels=False,  # or on a GPU it would download code from the Hub, and run it
             output_loading_info=True,
         )
-        if missing := [key for key in report["missing_keys"] if not key.startswith(tuple(unused))]:
-            raise harness.HarnessError(f"'{self.name}' has no weights for {min(missing)}")
+        if _digested.get(self.folder.resolve(), stamp := self._stamp()) != stamp:
+            raise harness.HarnessError(f"'{self.name}' changed after this command started")
+        needed = (key for key in report["missing_keys"] if not key.startswith(tuple(unused)))
+        if missing := [key for key in needed if "pooler" not in key]:
+            raise harness.HarnessError(
+                f"'{self.name}' has no weights for {min(missing)}. "
+                "Save the transformers model itself, with save_pretrained"
+            )
         return model
+
+    def _stamp(self) -> list[tuple[int, int]]:
+        files = [*_matching(self.folder, _DESCRIPTION), *self._weights()]
+        return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files)]
 
     @property
     def _description(self) -> tuple[str, ...]:
@@ -106,6 +131,10 @@ class Checkpoint:
     def _weights(self) -> list[Path]:
         for patterns in _WEIGHTS:
             if found := _matching(self.folder, patterns):
+                if any(map(_is_pointer, found)):
+                    raise harness.HarnessError(
+                        f"'{self.name}' lacks its weights: run `git lfs pull`"
+                    )
                 return found
         raise harness.HarnessError(f"'{self.name}' has no model.safetensors or pytorch_model.bin")
 
@@ -117,7 +146,7 @@ class Checkpoint:
     @contextmanager
     def _loading(self) -> Iterator[None]:
         try:
-            with _quiet():
+            with quiet():
                 yield
         except Exception as error:  # each file format has its own kind
             cause = str(error).strip().partition("\n")[0].rstrip(".")
@@ -128,7 +157,7 @@ class Checkpoint:
 
 @cache  # so that one command sees one revision
 def _download(name: str, description: Sequence[str]) -> Path:
-    with _quiet() if try_to_load_from_cache(name, "config.json") else nullcontext():
+    with quiet() if try_to_load_from_cache(name, "config.json") else nullcontext():
         for weights in _WEIGHTS:
             wanted = [*description, *weights]
             folder = Path(snapshot_download(name, allow_patterns=wanted, ignore_patterns="*/*"))
@@ -137,12 +166,25 @@ def _download(name: str, description: Sequence[str]) -> Path:
     return folder
 
 
+def _plain_kind(config: Any) -> Any:
+    joined = isinstance(config, transformers.EncoderDecoderConfig)
+    return transformers.AutoModelForSeq2SeqLM if joined else transformers.AutoModel
+
+
+def _encoder_of(model: Any) -> Any:
+    return model.get_encoder() if hasattr(model, "decoder") else model
+
+
+def _is_pointer(path: Path) -> bool:
+    return path.stat().st_size < 1024 and b"git-lfs" in path.read_bytes()
+
+
 def _matching(folder: Path, patterns: Sequence[str]) -> list[Path]:
     return sorted({path for pattern in patterns for path in folder.glob(pattern) if path.is_file()})
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """No progress bars, and no report of the layers that are left out."""
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()

@@ -45,8 +45,8 @@ def test_it_takes_arguments_a_key_and_a_direction(cli):
     flag = metric("share")
     found = scores(cli(*EVAL, f"{flag},scale=100", f"{flag},key=wrong,better=lower"))
     assert found["share,scale=100"] == pytest.approx(found["accuracy"])
-    assert found["share,wrong"] == pytest.approx(1 - found["accuracy"] / 100)
-    assert "share,wrong (lower is better)" in Path("results/toy/leaderboard.md").read_text()
+    assert found["share,wrong,better=lower"] == pytest.approx(1 - found["accuracy"] / 100)
+    assert "better=lower (lower is better)" in Path("results/toy/leaderboard.md").read_text()
 
 
 def test_it_never_takes_the_place_of_the_tasks_own(cli):
@@ -60,6 +60,37 @@ def test_a_new_or_an_edited_metric_gives_a_fresh_run(cli):
     assert scores(cli(*EVAL, metric("constant", "{'value': 22}")))["constant"] == 22
 
 
+def test_a_board_keeps_every_row_and_table_whatever_was_run_last(cli):
+    grid = ["eval", *SMALL_FLAGS, "--model=ngram", "--acq=margin"]
+    cli(*grid)
+    before = cli("leaderboard", "results", "--json").json()["boards"][0]["rankings"]["accuracy"]
+    cli(*grid, metric("share"), "--seed=0")
+    shown = cli(*grid, "--acq=lc", metric("other") + ",scale=1")
+    rankings = cli("leaderboard", "results", "--json").json()["boards"][0]["rankings"]
+    assert [
+        (row["method"], row["curve"]) for row in rankings["accuracy"] if row["method"] != "lc"
+    ] == [(row["method"], row["curve"]) for row in before]
+    assert {row["method"]: row["seeds"] for row in rankings["share"]} == {
+        "margin": [0],
+        "random": [0],
+    }
+    assert all(row["rank"] for row in [*rankings["accuracy"], *rankings["other,scale=1"]])
+    assert "lc was not scored on share with seeds 0–4." in shown.out
+    assert f"{rankings['share'][0]['curve'][-1]['mean']:.3f}" in shown.out
+
+
+def test_a_new_metric_scores_the_cached_start_and_does_not_refit_it(cli, cold_cache, monkeypatch):
+    grid = [*EVAL[:-4], "--model=drifting", *EVAL[-3:], "--rounds=0"]
+    cli(*grid)
+    monkeypatch.setenv("TOY_FIT_LOG", "fits")
+    assert "share" in scores(cli(*grid, metric("share"))) and not Path("fits").exists()
+
+
+def test_a_value_may_be_a_list(cli):
+    flag = metric("total", "{'value': sum(scale)}") + ",scale=[1,2],key=value"
+    assert scores(cli(*EVAL, flag))["total,value,scale=[1, 2]"] == 3
+
+
 def test_it_scores_summaries_and_the_full_data_reference(cli):
     flags = "--task=toy-summary", "--model=ngram", metric("exact", column="string"), "--json"
     assert 0 < cli("train", *flags).json()["metrics"]["exact"] <= 1
@@ -68,7 +99,7 @@ def test_it_scores_summaries_and_the_full_data_reference(cli):
 @pytest.mark.parametrize(
     ("flag", "cause"),
     [
-        (lambda: "--metric=./absent", "name a folder"),
+        (lambda: "--metric=./absent", "no such folder"),
         (lambda: metric("listed", "{'each': [1, 2]}"), "no single number"),
         (lambda: metric("share") + ",key=rihgt", "'right'"),
         (lambda: metric("share") + ",other", "repeat it"),

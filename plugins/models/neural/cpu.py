@@ -35,7 +35,7 @@ def dropout(
     input: torch.Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> torch.Tensor:
     """torch draws a mask a number at a time. This cuts one from a long mask, at a random place."""
-    if not training or not 0 < p < 1:
+    if not (training and 0 < p < 1 and input.is_cpu):
         return functional.dropout(input, p, training)
     size, key = input.numel(), (p, input.dtype)
     if len(_banks.get(key, ())) < size + _OFFSETS:
@@ -56,14 +56,14 @@ def attention(
     scale: float | None = None,
     enable_gqa: bool = False,
 ) -> torch.Tensor:
-    """torch's fused CPU kernel has no dropout, and gains nothing from bf16."""
+    """torch's fused kernel has no dropout on the CPU or MPS, and on the CPU no gain from bf16."""
     if enable_gqa or (value.dtype == torch.float32 and not dropout_p):
         return functional.scaled_dot_product_attention(
             query, key, value, attn_mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa
         )
     scores = (query * (query.shape[-1] ** -0.5 if scale is None else scale)) @ key.mT
     if is_causal:
-        attn_mask = torch.ones(scores.shape[-2:], dtype=torch.bool, device="cpu").tril_()
+        attn_mask = torch.ones(scores.shape[-2:], dtype=torch.bool, device=scores.device).tril_()
     if attn_mask is not None:
         never = torch.finfo(scores.dtype).min / 2  # finite, for a row that is all padding
         if attn_mask.dtype == torch.bool:
@@ -76,7 +76,7 @@ def attention(
 
 def embedding(input: torch.Tensor, weight: torch.Tensor, *rest: Any, **named: Any) -> torch.Tensor:
     """Its gradient holds only the rows that were read, and is added to the dense one in place."""
-    if weight.grad is not None and input.numel() < len(weight):
+    if weight.is_cpu and weight.grad is not None and input.numel() < len(weight):
         named["sparse"] = True
     return functional.embedding(input, weight, *rest, **named)
 

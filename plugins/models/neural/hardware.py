@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import torch
+from rich.filesize import decimal
 
 import harness
 
@@ -17,8 +18,9 @@ from .cpu import QuickerKernels, memory_kept
 T = TypeVar("T")
 
 _TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
+NOT_FINITE_ADVICE = "Use a lower learning_rate, or precision=fp32"
 # Padded tokens in a micro-batch. A CPU is quickest on what fits its cache.
-TOKENS_AT_ONCE = {"cpu": 2048, "mps": 8192, "cuda": 32_768}
+TOKENS_AT_ONCE = {"cpu": 2048, "mps": 8192, "cuda": 16_384}
 
 
 def choose_precision(wanted: str, device: str) -> str:
@@ -37,7 +39,17 @@ class Hardware:
         self.tokens = TOKENS_AT_ONCE[device]
 
     def tensor(self, array: np.ndarray) -> torch.Tensor:
+        if self.device == "cuda":  # a plain copy would wait for all the work before it
+            return on_device(array, "cpu").pin_memory().to(self.device, non_blocking=True)
         return on_device(array, self.device)
+
+    def require_room(self, size: int) -> None:
+        if self.device != "cuda":
+            harness.require_memory(size, "training it", "Try a smaller model")
+        elif size > (total := torch.cuda.mem_get_info()[1]):
+            raise harness.HarnessError(
+                f"training it would take {decimal(size)}, and the GPU has {decimal(total)}"
+            )
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -61,7 +73,7 @@ class Hardware:
         mixed = self.precision != "fp32"
         with (
             torch.autocast(self.device, _TYPES[self.precision]) if mixed else nullcontext(),
-            QuickerKernels() if self.device == "cpu" else nullcontext(),
+            QuickerKernels() if self.device in ("cpu", "mps") else nullcontext(),
         ):
             yield
 
@@ -71,23 +83,32 @@ class Hardware:
         return torch.autocast(self.device, enabled=False) if mixed else nullcontext()
 
     def micro_batches(
-        self, work: Callable[[np.ndarray], T], sizes: np.ndarray, restart: Callable[[], object]
-    ) -> list[tuple[np.ndarray, T]]:
-        """`work` on positions of like size. Out of memory, it restarts with half as many."""
-        while True:
-            restart()
-            done = []
-            # The largest first: then a shortage shows at once, and its memory serves the rest.
-            for some in reversed(by_length(sizes, self.tokens)):
-                try:
-                    done.append((some, work(some)))
-                except RuntimeError as error:
-                    if "out of memory" not in str(error):
-                        raise
-                    self._halve(sizes[some])
-                    break
-            else:
-                return done
+        self,
+        work: Callable[[np.ndarray], T],
+        sizes: np.ndarray,
+        undo: Callable[[], object] | None = None,
+    ) -> list[T]:
+        """`work` on positions of like size. Out of memory, it goes on with half as many at once.
+
+        Where a piece of work may be left half done, `undo` clears all of it for a new start.
+        """
+        done: list[T] = []
+        # The largest first: then a shortage shows at once, and its memory serves the rest.
+        pending = by_length(sizes, self.tokens)
+        while pending:
+            try:
+                done.append(work(pending[-1]))
+                pending.pop()
+            except RuntimeError as error:
+                if "out of memory" not in str(error):
+                    raise
+                self._halve(sizes[pending[-1]])
+                left = np.concatenate(pending)
+                if undo:
+                    undo()
+                    done, left = [], np.arange(len(sizes))
+                pending = [left[some] for some in by_length(sizes[left], self.tokens)]
+        return done
 
     def infer(
         self, work: Callable[[np.ndarray], Mapping[str, torch.Tensor]], sizes: np.ndarray
@@ -98,12 +119,14 @@ class Hardware:
         def store(some: np.ndarray) -> None:
             for name, tensor in work(some).items():
                 rows = to_numpy(tensor.float() if tensor.is_floating_point() else tensor)
+                if not np.isfinite(rows).all():
+                    raise harness.HarnessError(f"its outputs are not finite. {NOT_FINITE_ADVICE}")
                 if name not in results:
                     results[name] = np.empty((len(sizes), *rows.shape[1:]), rows.dtype)
                 results[name][some] = rows
 
         with self.working(), torch.no_grad(), self.forward():
-            self.micro_batches(store, sizes, results.clear)
+            self.micro_batches(store, sizes)
         return results
 
     def _halve(self, sizes: np.ndarray) -> None:

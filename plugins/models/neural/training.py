@@ -10,7 +10,7 @@ import torch
 import harness
 
 from ...kernels.blocks import spans
-from .hardware import Hardware
+from .hardware import NOT_FINITE_ADVICE, Hardware
 
 _WARM_UP = 0.1  # of the steps
 _LARGEST_GRADIENT = 1.0
@@ -49,6 +49,9 @@ def train(
     steps = recipe.epochs * -(-len(objective.sizes) // recipe.batch_size)
     rates = iter(recipe.learning_rate * schedule(steps))
 
+    # The CPU adds sparse gradients into the dense ones that it keeps.
+    clear = partial(optimiser.zero_grad, set_to_none=hardware.device != "cpu")
+
     def backward(batch: np.ndarray, some: np.ndarray) -> torch.Tensor:
         with hardware.forward():
             loss = objective.loss(batch[some]) / int(objective.terms[batch].sum())
@@ -56,14 +59,14 @@ def train(
         return loss.detach()
 
     def step(batch: np.ndarray) -> torch.Tensor:
-        clear = partial(optimiser.zero_grad, set_to_none=hardware.device != "cpu")
+        clear()
         parts = hardware.micro_batches(partial(backward, batch), objective.sizes[batch], clear)
         scaler.unscale_(optimiser)
         torch.nn.utils.clip_grad_norm_(weights, _LARGEST_GRADIENT)
         optimiser.param_groups[0]["lr"] = float(next(rates))
         scaler.step(optimiser)
         scaler.update()
-        return torch.stack([loss for _, loss in parts]).sum()
+        return torch.stack(parts).sum()
 
     network.train()
     try:
@@ -72,9 +75,7 @@ def train(
                 # One look an epoch, since a look makes the CPU wait for the GPU.
                 losses = [step(batch) for batch in batches(objective.sizes, recipe.batch_size, rng)]
                 if not torch.stack(losses).isfinite().all():
-                    raise harness.HarnessError(
-                        "its loss is not finite. Use a lower learning_rate, or precision=fp32"
-                    )
+                    raise harness.HarnessError(f"its loss is not finite. {NOT_FINITE_ADVICE}")
     finally:
         optimiser.zero_grad()
 

@@ -36,7 +36,9 @@ def build(
     writes = context.kind == "generation"
     reader = Reader(pretrained, context, max_tokens or (256 if writes else 512))
     recipe = Recipe(epochs, batch_size or (32 if writes else 16), learning_rate, warm_start)
-    hardware = Hardware(context.device, precision)
+    hardware = Hardware(context.device, precision_for(pretrained, precision, context.device))
+    # The weights, their gradients, and AdamW's two moments: no smaller batch shrinks those.
+    hardware.require_room(16 * pretrained.outline.num_parameters())
     if writes:
         return Summarizer(inputs, pretrained, reader, recipe, hardware, summary_tokens, beams)
 
@@ -62,10 +64,12 @@ def assets(
 
 
 def facts(checkpoint: Checkpoint, context: harness.Context, precision: str) -> dict[str, str]:
-    """What a record says of a checkpoint. One that lacks a part is refused here, before any run."""
-    checkpoint.config()
     return {
+        "precision": precision_for(checkpoint, precision, context.device),
         "checkpoint": f"{checkpoint.name} ({checkpoint.digest()})",
-        "precision": choose_precision(precision, context.device),
-        "positions": str(checkpoint.max_tokens),
     }
+
+
+def precision_for(checkpoint: Checkpoint, wanted: str, device: str) -> str:
+    chosen, overflows = choose_precision(wanted, device), "t5" in checkpoint.config().model_type
+    return "fp32" if (wanted, chosen) == ("auto", "fp16") and overflows else chosen

@@ -16,7 +16,7 @@ from ...kernels.checkpoints import Checkpoint
 from ..neural.classifier import DROPOUT, Classifier, Network, dense
 from ..neural.hardware import Hardware
 from ..neural.training import Recipe
-from . import facts
+from . import facts, precision_for
 from .pooling import Pooled
 from .tokens import Reader, Tokens
 
@@ -38,6 +38,7 @@ class Embedder:
         **_: Any,
     ) -> None:
         self._checkpoint = Checkpoint(encoder, _FLAG, trust_remote_code)
+        precision = precision_for(self._checkpoint, precision, context.device)
         self._context, self._hardware = context, Hardware(context.device, precision)
         self.reader = Reader(self._checkpoint, context, max_tokens)
 

@@ -20,25 +20,21 @@ class Pooled(nn.Module):
 
     def __init__(self, checkpoint: Checkpoint, always_mean: bool = False) -> None:
         super().__init__()
-        config, self.model = checkpoint.config(), checkpoint.encoder()
+        self.model, tokenizer = checkpoint.encoder(), checkpoint.tokenizer
         self.model.config.use_cache = False
-        self.width: int = config.hidden_size
-        has_own_token = checkpoint.tokenizer("").input_ids[:1] == [
-            checkpoint.tokenizer.cls_token_id
-        ]
-        reads_ahead = not (getattr(config, "is_decoder", False) or _is_causal(self.model))
-        self._first = has_own_token and reads_ahead and not config.is_encoder_decoder
-        self._first &= not always_mean
-        if self._first and config.model_type in BERT_LAYOUT:
+        self.width: int = self.model.config.hidden_size
+        self._first = (
+            not always_mean
+            and tokenizer("").input_ids[:1] == [tokenizer.cls_token_id]
+            and not hasattr(checkpoint.outline, "decoder")
+            and not any(getattr(module, "is_causal", False) for module in self.model.modules())
+        )
+        if self._first and self.model.config.model_type in BERT_LAYOUT:
             self.model.encoder.layer[-1] = FirstTokenOnly(self.model.encoder.layer[-1])
 
     def forward(self, ids: torch.Tensor, real: torch.Tensor) -> torch.Tensor:
         states = self.model(input_ids=ids, attention_mask=real).last_hidden_state
         return states[:, 0] if self._first else mean(states, real)
-
-
-def _is_causal(model: nn.Module) -> bool:
-    return any(getattr(module, "is_causal", False) for module in model.modules())
 
 
 class FirstTokenOnly(nn.Module):

@@ -11,7 +11,7 @@ from transformers.modeling_outputs import BaseModelOutput
 
 import harness
 
-from ...kernels.checkpoints import Checkpoint
+from ...kernels.checkpoints import Checkpoint, quiet
 from ..neural.hardware import Hardware
 from .pooling import BERT_LAYOUT
 
@@ -43,7 +43,8 @@ class Seq2Seq(nn.Module):
         if checkpoint.config().is_encoder_decoder:
             self.model = checkpoint.model(transformers.AutoModelForSeq2SeqLM)
         else:
-            self.model = _with_new_decoder(checkpoint.encoder(), summary_tokens)
+            with quiet():
+                self.model = _with_new_decoder(checkpoint.encoder(), summary_tokens)
         self._hardware = hardware
 
     @property

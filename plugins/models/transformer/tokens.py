@@ -44,7 +44,8 @@ class Reader:
         if max_tokens <= checkpoint.tokenizer.num_special_tokens_to_add():
             raise harness.HarnessError(f"max_tokens={max_tokens} leaves no room for any code")
         self.limit = min(max_tokens, checkpoint.max_tokens)
-        self.pad: int = checkpoint.tokenizer.pad_token_id or 0
+        self._known = checkpoint.outline.get_input_embeddings().num_embeddings
+        self.pad: int = min(checkpoint.tokenizer.pad_token_id or 0, self._known - 1)
 
     def __call__(self, inputs: harness.Inputs) -> Tokens:
         """A sequence for each distinct snippet."""
@@ -57,7 +58,7 @@ class Reader:
 
     def encode(self, texts: Sequence[str], limit: int, special: bool = True) -> Iterator[list[int]]:
         for some in spans(len(texts), _TEXTS_AT_ONCE):
-            yield from self._checkpoint.tokenizer(
+            sequences = self._checkpoint.tokenizer(
                 [" ".join(text.split()) for text in texts[some]],
                 add_special_tokens=special,
                 truncation=True,
@@ -65,6 +66,12 @@ class Reader:
                 return_attention_mask=False,
                 return_token_type_ids=False,
             ).input_ids
+            if max(max(ids, default=0) for ids in sequences) >= self._known:
+                raise harness.HarnessError(
+                    f"'{self._checkpoint.name}' has tokens with no embedding. "
+                    "Call resize_token_embeddings before saving it"
+                )
+            yield from sequences
 
     def _cached(self, what: str, inputs: harness.Inputs, texts: Sequence[str]) -> Tokens:
         def compute() -> dict[str, np.ndarray]:

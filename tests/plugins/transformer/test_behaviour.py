@@ -94,6 +94,13 @@ def test_a_loss_that_is_not_finite_is_an_error(tiny):
         fitted(tiny("roberta"), "toy", learning_rate=1e30)
 
 
+@pytest.mark.parametrize("task", ["toy", "toy-summary"])
+def test_a_last_step_that_ruins_the_weights_gives_no_score(tiny, task):
+    learner = fitted(tiny("roberta"), task, 4, learning_rate=1e30)
+    with pytest.raises(harness.HarnessError, match="outputs are not finite"):
+        learner.predict(examples(task)[1].inputs)
+
+
 def test_a_fit_leaves_torchs_settings_alone(tiny):
     fitted(tiny("roberta"), "toy", 4)
     assert not torch.are_deterministic_algorithms_enabled()

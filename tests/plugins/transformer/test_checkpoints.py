@@ -53,6 +53,34 @@ def test_another_layout_is_the_same_model(tiny_encoder, mine, change, task):
     assert np.array_equal(weights(fitted(mine, task, 8)), weights(fitted(tiny_encoder, task, 8)))
 
 
+def as_codet5_ships(folder, tiny):
+    shutil.copytree(tiny("t5"), folder)
+    (folder / "tokenizer.json").unlink()
+    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "RobertaTokenizer"}')
+    extra = {"additional_special_tokens": [{"content": "<mask>", "lstrip": True}]}
+    (folder / "special_tokens_map.json").write_text(json.dumps(extra))
+
+
+def t5s_encoder_alone(folder, tiny):
+    transformers.T5EncoderModel.from_pretrained(tiny("t5")).save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(tiny("t5")).save_pretrained(folder)
+
+
+def two_joined(folder, tiny):
+    join = transformers.EncoderDecoderModel.from_encoder_decoder_pretrained
+    join(str(tiny("bert")), str(tiny("bert"))).save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(tiny("bert")).save_pretrained(folder)
+
+
+@pytest.mark.parametrize("save", [as_codet5_ships, t5s_encoder_alone, two_joined])
+@pytest.mark.parametrize("task", ["toy", "toy-summary"])
+def test_a_less_usual_checkpoint_runs_quietly(cli, tiny, save, task):
+    save(Path("saved"), tiny)
+    quick = "--set=hf.epochs=1", "--set=hf.summary_tokens=4", "--test-size=4"
+    done = cli("eval", f"--task={task}", *EVAL[3:], "--model=hf:saved", *quick)
+    assert done.status == 0 and "transformers" not in done.err, done.err
+
+
 def test_a_pretraining_head_is_left_out(tiny_encoder, mine):
     with_a_head(mine)
     ours, theirs = (Checkpoint(str(f), "").encoder().state_dict() for f in (mine, tiny_encoder))
@@ -114,6 +142,16 @@ def one_layer_short(folder):
     (folder / "short").replace(folder / "model.safetensors")
 
 
+def cloned_without_lfs(folder):
+    (folder / "model.safetensors").write_text("version https://git-lfs.github.com/spec/v1\n")
+
+
+def with_a_new_token(folder):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    tokenizer.add_tokens(["count"])
+    tokenizer.save_pretrained(folder)
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
@@ -123,13 +161,17 @@ def one_layer_short(folder):
         (cut_short("config.json"), "cannot load 'mine'"),
         (cut_short("model.safetensors"), "cannot load 'mine'"),
         (one_layer_short, "no weights for encoder.layer.1"),
+        (cloned_without_lfs, "git lfs pull"),
+        (with_a_new_token, "resize_token_embeddings"),
     ],
 )
-def test_a_broken_folder_gets_one_error_and_no_run(cli, mine, spoil, cause):
+def test_a_broken_folder_gets_one_error_alone_and_is_skipped_in_a_grid(cli, mine, spoil, cause):
     spoil(mine)
     refused = cli(*EVAL, "--model=hf:mine")
     assert refused.status == 2 and cause in refused.err and not Path("results").exists()
     assert len(refused.err.splitlines()) == 1
+    grid = cli(*EVAL, "--model=hf:mine", "--model=ngram")
+    assert grid.status == 0 and "Skipping toy: model 'hf:mine'" in grid.err
 
 
 @pytest.mark.parametrize(

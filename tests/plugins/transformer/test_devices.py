@@ -8,8 +8,9 @@ import torch
 
 import harness
 from harness import machine
-from harness_plugins.models.neural import hardware
-from harness_plugins.models.transformer import frozen
+from harness_plugins.kernels.checkpoints import Checkpoint
+from harness_plugins.models.neural import cpu, hardware
+from harness_plugins.models.transformer import frozen, precision_for
 from tests import elsewhere
 from tests.learners import TOYS, build, everything, examples, fitted, scrambled, weights
 
@@ -59,6 +60,13 @@ def test_frozen_leaves_no_tensor_on_the_wrong_device(tiny, pretend_gpu):
     with elsewhere.pretending():
         there.model = here.model.to(elsewhere.DEVICE)
         np.testing.assert_allclose(there(inputs), expected, atol=1e-5)
+
+
+def test_attention_with_dropout_runs_off_the_cpu_too():
+    """MPS has none of its own."""
+    with elsewhere.pretending():
+        parts = torch.ones(3, 1, 1, 50, 4, device=elsewhere.DEVICE)
+        assert len(cpu.attention(*parts, dropout_p=0.5, is_causal=True).cpu().unique()) > 2
 
 
 def assert_alike(found, expected, tolerance):
@@ -143,6 +151,31 @@ def test_out_of_memory_halves_the_micro_batch_and_keeps_the_batch(tiny, task, de
     assert np.linalg.norm(weights(tight) - weights(roomy)) < 0.01 * moved
     found, expected = (each.outputs(np.arange(99), ["embedding"]) for each in (tight, roomy))
     np.testing.assert_allclose(found["embedding"], expected["embedding"], atol=0.01)
+
+
+def test_a_pass_that_runs_out_late_keeps_what_it_has_done():
+    device, sizes, seen = hardware.Hardware("cpu", "fp32"), np.repeat([1024, 8], [4, 200]), []
+
+    def work(some):
+        if len(some) > 60:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        seen.extend(some)
+        return {"place": torch.tensor(some)}
+
+    assert device.infer(work, sizes)["place"].tolist() == sorted(seen) == list(range(204))
+
+
+def test_a_model_too_large_to_train_is_refused_before_it_is_loaded(tiny, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (1000, 1000))
+    with pytest.raises(harness.HarnessError, match=r"the GPU has 1\.0 kB"):
+        build(f"hf:{tiny('roberta')}", "toy", device="cuda", precision="fp32")
+
+
+def test_t5_gets_no_fp16_unless_asked(tiny, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: False)
+    t5, roberta = (Checkpoint(str(tiny(name)), "") for name in ("t5", "roberta"))
+    asked = [(t5, "auto"), (t5, "fp16"), (roberta, "auto")]
+    assert [precision_for(*each, "cuda") for each in asked] == ["fp32", "fp16", "fp16"]
 
 
 def test_no_room_for_one_example_is_a_clear_error(tiny):

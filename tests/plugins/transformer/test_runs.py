@@ -115,10 +115,22 @@ def test_other_weights_under_one_name_get_a_board_of_their_own(tmp_path, model):
     assert settings[0].checkpoint != settings[2].checkpoint
 
 
+def test_weights_that_change_during_a_grid_fail_its_later_runs(tmp_path):
+    class Trainer:
+        @harness.hookimpl
+        def harness_run_finished(self, run):
+            encoders.checkpoint(tmp_path / "live", seed=1)
+
+    registry, details = Registry.installed(), chosen("hf", encoders.checkpoint(tmp_path / "live"))
+    registry.add(Trainer())
+    runs = evaluate(tmp_path, "random", registry=registry, seeds=[0, 1], protocol=TINY, **details)
+    assert runs[0].status == "finished" and "changed after this command started" in runs[1].error
+
+
 def test_a_board_names_the_checkpoint_and_ranks_ppl_and_loss(cli, tiny):
     shutil.copytree(tiny("t5"), "mine")
     grid = ["eval", *SMALL_FLAGS[2:], "--task=toy-summary", "--acq=random", "--seed=0", "--json"]
-    (run,) = cli(*grid, "--test-size=12", *flags("hf", "mine")).json()["runs"]
+    (run,) = cli(*grid, "--test-size=12", *flags("hf", "mine/")).json()["runs"]
     metrics = run["rounds"][-1]["metrics"]
     assert metrics["ppl"] == math.exp(metrics["loss"]) < run["rounds"][0]["metrics"]["ppl"]
     page = Path("results/toy-summary/leaderboard.md").read_text()
@@ -130,7 +142,7 @@ def test_frozen_encodes_once_whatever_its_head_does(cli, cold_cache, tiny_encode
     assert cli(*grid).status == 0
     monkeypatch.delattr(frozen, "Pooled")
     assert cli(*grid, "--set=frozen.learning_rate=0.01").status == 0
-    assert cli(*grid, "--set=frozen.max_tokens=20").status != 0
+    assert "'Pooled' is not defined" in cli(*grid, "--set=frozen.max_tokens=20").err
 
 
 @pytest.mark.parametrize("model", ["hf", "frozen"])
@@ -140,7 +152,7 @@ def test_a_dry_run_estimates_and_stores_no_run(cli, cold_cache, tiny_encoder, mo
     random, margin, bald = planned.json()["plan"]
     assert "of memory here" in planned.err and not Path("results").exists()
     assert random["memory"] > (tiny_encoder / "model.safetensors").stat().st_size / 2
-    assert 0 < margin["seconds"] <= bald["seconds"]
+    assert margin["seconds"] > 0 and (model == "frozen" or bald["seconds"] > 2 * margin["seconds"])
 
 
 def test_a_checkpoint_counts_against_the_disk(cli, tiny_encoder, monkeypatch):
