@@ -33,10 +33,10 @@ def compare(name, checkpoint, epochs):
     texts = np.array([" ".join(text.split()) for text in test.inputs["code"]], object)
     order = np.argsort([len(text) for text in texts])
 
-    def peer(precision, rows, batch, cache):
-        """It stops once ten sequences have ended, as the paper's code does."""
+    def peer(precision, rows, batch, cache, hasty=True):
+        """Hasty, it stops once ten sequences have ended, and now and then misses the best."""
         summaries = np.empty(SUMMARIES, object)
-        search = {"num_beams": 10, "length_penalty": 0.0, "early_stopping": True}
+        search = {"num_beams": 10, "length_penalty": 0.0, "early_stopping": hasty}
         search |= {"decoder_start_token_id": learner.search.start}
         search |= dict.fromkeys(["eos_token_id", "pad_token_id"], learner.search.end)
         for some in np.split(rows, len(rows) // batch):
@@ -68,7 +68,9 @@ def compare(name, checkpoint, epochs):
         scores = [smoothed_bleu(summaries, test.labels) for summaries in (found, expected)]
         same = np.mean(expected == found)
         note(f"{precision}: {same:.0%} the same; BLEU {scores[0]:.2f}, the peer's {scores[1]:.2f}")
-        assert same == 1 or (precision != "fp32" and abs(scores[0] - scores[1]) < 1)
+        assert abs(scores[0] - scores[1]) < 1
+        for at in np.flatnonzero(expected != found) if precision == "fp32" else ():
+            assert peer(precision, np.array([at]), 1, True, hasty=False)[at] == found[at]
         yield row(f"{name} in {precision}; batched `generate`", ours[precision], peer_seconds, "1×")
     peer_seconds, _ = timed(partial(peer, "fp32", order[ONE_IN // 2 :: ONE_IN], 1, False), 1)
     for precision, seconds in ours.items():
