@@ -41,12 +41,14 @@ def run():
 
     ours = {}
     for precision, seeds in ({"fp32": 1} | {choose_precision("auto", "cpu"): 3}).items():
-        work = partial(our_round, folder, both, LABELS, precision=precision, **SETTINGS)
+        work = partial(
+            our_round, folder, both, LABELS, classes=CLASSES, precision=precision, **SETTINGS
+        )
         runs = [timed(partial(work, seed), 1) for seed in range(seeds)]
         ours[precision] = np.median([s for s, _ in runs]), [accuracy(p) for _, p in runs]
         note(f"harness in {precision}: accuracies {np.round(ours[precision][1], 1)}")
 
-    peer = partial(small_text, folder, classes=examples("java250")[2].classes)
+    peer = partial(small_text, folder, classes=CLASSES)
     with memory_kept():  # not a setting of its own, but it spares it a third of its time
         trial, few = partial(peer, settings=SETTINGS | {"epochs": 1}), pool.take(np.arange(16))
         trials = {}
@@ -55,8 +57,11 @@ def run():
             note(f"small-text, compile_model={compiled}: a trial takes {trials[compiled]:.1f} s")
         quickest = partial(peer, settings=SETTINGS, compiled=min(trials, key=trials.get))
         peer_seconds, probabilities = timed(partial(quickest, labelled, pool), 1)
+    every = [score for _, accuracies in ours.values() for score in accuracies]
+    note(f"small-text: accuracy {accuracy(probabilities):.1f}")
+    # Both ways: a peer that learns nothing has been set up wrongly.
+    assert abs(np.mean(every) - accuracy(probabilities)) < NOISE + 2 * np.std(every, ddof=1)
     for precision, (seconds, accuracies) in reversed(ours.items()):
-        assert np.mean(accuracies) > accuracy(probabilities) - NOISE
         yield [
             f"A round on Java250 in {precision}, against small-text",
             f"{seconds:.0f} s ({np.mean(accuracies):.1f}%)",

@@ -26,13 +26,12 @@ def examples(task):
     return splits.examples["train"], splits.examples["test"], context
 
 
-def build(model, task, train=None, device="cpu", **options):
+def build(model, task, train=None, device="cpu", classes=None, **options):
     model = Registry.installed().get(harness.Model, model)
     default, _, context = examples(task)
+    context = replace(context, device=device, classes=classes or context.classes)
     options = Options([], [model]).of(model) | options
-    return resolve(model.build)(
-        (train or default).inputs, replace(context, device=device), **options
-    )
+    return resolve(model.build)((train or default).inputs, context, **options)
 
 
 def fitted(checkpoint, task, labels=48, **options):
