@@ -9,8 +9,9 @@ run: install
 
 install: .venv/.installed
 
+# A thread each, or the workers' OpenMP pools would spin against each other.
 test: .venv/.installed-dev
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
