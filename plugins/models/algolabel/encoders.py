@@ -15,6 +15,7 @@ from .vocabulary import WIDTH
 DROPOUT = 0.3
 _TOKENS, _PADDING = 32_768, 1024  # in a group of sequences of like length
 _WINDOWS = (3, 4, 5)
+_DRAWN = 32  # contexts of a solution in a training step. Given all, it learns them by heart.
 _LARGEST_SCORE = 30  # so that its exponential needs no shift
 
 
@@ -24,8 +25,9 @@ def xavier(inputs: int, outputs: int, bias: bool = True) -> nn.Linear:
     return layer
 
 
-def embedding(vectors: np.ndarray, tuned: bool = True) -> nn.Embedding:
-    return nn.Embedding.from_pretrained(torch.tensor(vectors), freeze=not tuned)  # type: ignore[no-untyped-call]
+def embedding(vectors: np.ndarray) -> nn.Embedding:
+    """Frozen: with so few labels, tuning it only overfits."""
+    return nn.Embedding.from_pretrained(torch.tensor(vectors))  # type: ignore[no-untyped-call]
 
 
 def _rows(items: torch.Tensor, rows: np.ndarray) -> torch.Tensor:
@@ -140,5 +142,10 @@ class Paths(nn.Module):
         self.attention = Attention(WIDTH, hidden=False)
 
     def forward(self, items: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        sizes = to_numpy(lengths)
+        if self.training:
+            drawn = torch.randint(1 << 30, (len(sizes), _DRAWN), device="cpu").numpy()
+            rows = (sizes.cumsum() - sizes)[:, None] + drawn % sizes[:, None]
+            items, sizes = _rows(items, rows.ravel()), np.full(len(sizes), _DRAWN)
         vectors = self.leaves(items[:, ::2]).flatten(1), self.paths(items[:, 1])
-        return self.attention(self.combine(torch.cat(vectors, dim=1)), to_numpy(lengths))
+        return self.attention(self.combine(torch.cat(vectors, dim=1)), sizes)

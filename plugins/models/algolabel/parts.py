@@ -46,7 +46,7 @@ def text(
         lengths = kept.lengths.reshape(len(some) * each, -1).sum(axis=1)
         return Sequences(vocabulary.ids(kept.values), lengths)
 
-    return Part(read, lambda: encoder(embedding(vectors, tuned=False)), each)
+    return Part(read, lambda: encoder(embedding(vectors)), each)
 
 
 def convolved_text(inputs: harness.Inputs, context: harness.Context, unlabelled: bool) -> Part:
