@@ -13,18 +13,20 @@ from .common import load, note, timed
 
 HEADER = ("Input", "Model", "Option", "Micro-F1", "Published", "Hamming loss", "Fit")
 FLOOR = "all four labels"
-# The model, an option, and the paper's micro-F1 on the official data.
+# The model, its options, and the paper's micro-F1 on the official data.
 ROWS = {
     "text": [
-        *((model, "", "") for model in ("ngram", "svm", "random-forest", "xgboost", "frozen")),
+        *((model, "", "") for model in ("ngram", "svm", "nbsvm", "random-forest", "xgboost")),
         ("cnn", "", ""),
         ("algolabelnet", "", "62"),
         *(("algolabelnet", f"sections={s}", "") for s in ("statement", "input-output", "joined")),
         ("algolabelnet", "unlabelled=false", ""),
-        ("bert", "epochs=2", ""),
+        ("frozen", "", ""),
+        ("bert", "epochs=1 max_tokens=128", ""),
+        ("blend", "", ""),
     ],
     "code": [
-        *((model, "", "") for model in ("ngram", "svm", "frozen")),
+        *((model, "", "") for model in ("ngram", "svm", "nbsvm")),
         ("token-lstm", "", "55"),
         ("token-lstm", "anonymise=true", ""),
         ("code2vec", "", "47"),
@@ -32,8 +34,10 @@ ROWS = {
         ("safe", "", "50"),
         ("safe", "attention=false", ""),
         ("algocode", "", "56"),
+        ("frozen", "", ""),
+        ("blend", "", ""),
     ],
-    "dual": [(model, "", "") for model in ("ngram", "svm", "frozen", "algodual")],
+    "dual": [(model, "", "") for model in ("ngram", "svm", "nbsvm", "algodual", "frozen", "blend")],
 }
 
 
@@ -47,7 +51,7 @@ def run():
         data = load(f"algolabel-{task}")
         for number, (name, option, published) in enumerate(rows):
             model = registry.get(Model, name)
-            options = Options([f"{name}.{option}"] if option else [], [model])
+            options = Options([f"{name}.{each}" for each in option.split()], [model])
             experiment = Experiment(registry, data, model, options, Protocol(), device)
             if not number:
                 floor = cells(experiment.floors[FLOOR], "", "")

@@ -22,13 +22,14 @@ def _words(texts: Sequence[str]) -> Tokens:
     return tokenise(texts, Split.SPACES, MAX_TOKENS)
 
 
-def _features(inputs: harness.Inputs, context: harness.Context, *orders: int) -> Features:
+def word_features(inputs: harness.Inputs, context: harness.Context, *orders: int) -> Features:
     views = [View(_words, order) for order in orders]
-    return Features(views, inputs, context, partial(as_words, language=context.language))
+    texts = partial(as_words, language=context.language)
+    return Features(views, inputs, context, texts, "word features")
 
 
 def svm(inputs: harness.Inputs, context: harness.Context, c: float) -> harness.Learner:
-    return Classifier(_features(inputs, context, 1, 2), context, c)
+    return Classifier(word_features(inputs, context, 1, 2), context, c)
 
 
 class Trees(harness.Learner):
@@ -37,7 +38,7 @@ class Trees(harness.Learner):
     def __init__(
         self, inputs: harness.Inputs, context: harness.Context, trees: int, depth: int
     ) -> None:
-        self._features, self._context = _features(inputs, context, 1), context
+        self._features, self._context = word_features(inputs, context, 1), context
         self._trees, self._depth, self._multilabel = trees, depth, context.kind == "multilabel"
 
     @abstractmethod

@@ -7,7 +7,7 @@ from typing import Any
 import harness
 
 from ...kernels.threads import THREADS
-from . import compiler
+from . import SECTIONS, compiler
 from .needs import GRAMMARS, parser_versions, versions
 
 # On two cores: seconds for an example in an epoch, and for its share of the preparation.
@@ -36,6 +36,20 @@ def network_assets(context: harness.Context, parts: str, **options: Any) -> dict
             raise harness.HarnessError(f"it compiles cpp, and the task's language is {language}")
         facts |= {"g++": compiler.version()} if shutil.which("g++") else {}
     return facts
+
+
+def blended_parts(inputs: harness.Inputs, context: harness.Context) -> str:
+    """The quickest that read these inputs."""
+    parts = ["convolved_text"] if set(SECTIONS) <= set(inputs.fields) else []
+    if "code" in inputs.fields:
+        parts.append("paths" if context.language in GRAMMARS else "tokens")
+    if not parts:
+        raise harness.HarnessError(f"it needs the input code, or all of {', '.join(SECTIONS)}")
+    return " ".join(parts)
+
+
+def blend_assets(context: harness.Context, **_: Any) -> dict[str, str]:
+    return network_assets(context, "tokens")
 
 
 def classic_assets(context: harness.Context, **_: Any) -> dict[str, str]:
@@ -70,3 +84,9 @@ def network_pace(
         memory=_MEMORY + _MEMORY_AN_EXAMPLE * len(examples),
         checkpoint=_CHECKPOINT,
     )
+
+
+def blend_pace(
+    examples: harness.Examples, context: harness.Context, epochs: int, **_: Any
+) -> harness.Pace:
+    return network_pace(examples, context, blended_parts(examples.inputs, context), epochs)

@@ -91,11 +91,15 @@ class Classifier(Neural[Network]):
         super().fit(rows, labels, rng)
 
     def predict(self, inputs: harness.Inputs) -> np.ndarray:
+        probabilities = self.estimate(inputs)
+        return probabilities > self._threshold if self._multilabel else probabilities.argmax(axis=1)
+
+    def estimate(self, inputs: harness.Inputs) -> np.ndarray:
+        """The probabilities of held-out inputs."""
         self.network.eval()
         snippets = self._read(inputs)
         vectors = self._vectors_of(snippets, np.arange(len(snippets.lengths)))
-        probabilities = self._classify(vectors, self._index_of(inputs))["probabilities"]
-        return probabilities > self._threshold if self._multilabel else probabilities.argmax(axis=1)
+        return self._classify(vectors, self._index_of(inputs))["probabilities"]
 
     def outputs(self, rows: np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
         index = self._index[rows]

@@ -12,4 +12,8 @@ def build(
 ) -> harness.Learner:
     if context.kind == "generation":
         return Summarizer(inputs, context, neighbours)
-    return Classifier(Features(PAIR if context.paired else SINGLE, inputs, context), context, c)
+    return Classifier(features_of(inputs, context), context, c)
+
+
+def features_of(inputs: harness.Inputs, context: harness.Context) -> Features:
+    return Features(PAIR if context.paired else SINGLE, inputs, context)

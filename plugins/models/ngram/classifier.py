@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
+from scipy.sparse import csr_array
 from scipy.special import expit, logsumexp
 
 import harness
@@ -28,56 +30,74 @@ _DROPOUT = 0.1
 
 class Classifier(harness.Learner):
     def __init__(self, features: Features, context: harness.Context, c: float) -> None:
-        self._features = features
+        self.features = features
         self._multilabel, self._threshold = context.kind == "multilabel", context.threshold
         self._classes = context.classes
         self._c = c * _LOW_COST if context.paired or self._multilabel else c
 
     def fit(self, rows: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
         """Calibrates on labelled examples that are held back at first, then goes on with all."""
-        features = self._features.train[rows]
-        svm = Svm(features, labels, self._classes, self._c)
+        features = self.features.train[rows]
         held = min(int(_HELD_BACK_SHARE * len(rows)), _HELD_BACK_MOST)
         held_back, rest = np.split(rng.permutation(len(rows)), [held])
+        if (scales := self._scales(features, labels, rest)) is not None:
+            features.data *= scales[features.indices]
+        svm = Svm(features, labels, self._classes, self._c)
         svm.descend(_epochs(rest, _EPOCHS_BEFORE_CALIBRATION, rng))
         sharpness = _calibrate(times(features, svm.weights, held_back), labels[held_back])
         svm.descend(_epochs(np.arange(len(rows)), _EPOCHS_AFTER, rng))
         self._always_labelled = self._multilabel and bool(labels.any(axis=1).all())
-        self._adopt(rows, svm.duals.dense() * np.float32(sharpness))
+        self._adopt(rows, svm.duals.dense() * np.float32(sharpness), scales)
 
     def predict(self, inputs: harness.Inputs) -> np.ndarray:
-        scores = times(self._features.of(inputs), self._weights)
+        if self._multilabel:
+            return self.decide(self.estimate(inputs))
+        return self.decide(times(self.features.of(inputs), self._weights))  # a softmax keeps order
+
+    def estimate(self, inputs: harness.Inputs) -> np.ndarray:
+        return self._squashed(times(self.features.of(inputs), self._weights))
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
         if not self._multilabel:
-            return scores.argmax(axis=1)
+            return probabilities.argmax(axis=1)
         # Where every example has a label, what counts is a label's probability given that.
-        some = 1 - expit(-scores).prod(axis=1, keepdims=True) if self._always_labelled else 1
-        return expit(scores) > self._threshold * some
+        some = 1 - (1 - probabilities).prod(axis=1, keepdims=True) if self._always_labelled else 1
+        return probabilities > self._threshold * some
 
     def outputs(self, rows: np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
-        return self._features.outputs(rows, names, lambda: self._probabilities(self._weights, rows))
+        return self.features.outputs(rows, names, lambda: self._probabilities(self._weights, rows))
 
     def dropout(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Masks input features. One mask serves all rows, so a pass is one sampled model."""
-        kept = rng.random(self._features.train.shape[1]) >= _DROPOUT
+        kept = rng.random(self.features.train.shape[1]) >= _DROPOUT
         return self._probabilities(self._weights.scaled(kept / np.float32(1 - _DROPOUT)), rows)
 
     def save(self, folder: Path) -> None:
-        always = self._always_labelled
-        np.savez(folder / "classifier.npz", rows=self._rows, duals=self._duals, always=always)
+        np.savez(folder / "classifier.npz", always=self._always_labelled, **self._fitted)
 
     def load(self, folder: Path) -> None:
         with np.load(folder / "classifier.npz") as saved:
             self._always_labelled = bool(saved["always"])
-            self._adopt(saved["rows"], saved["duals"])
+            self._adopt(saved["rows"], saved["duals"], saved.get("scales"))
+
+    def _scales(
+        self, features: csr_array, labels: np.ndarray, usable: np.ndarray
+    ) -> np.ndarray | None:
+        """A subclass's factor for each feature, learnt from the `usable` examples."""
+        return None
 
     def _probabilities(self, weights: Panels, rows: np.ndarray) -> np.ndarray:
-        scores = times(self._features.train, weights, rows)
+        return self._squashed(times(self.features.train, weights, rows))
+
+    def _squashed(self, scores: np.ndarray) -> np.ndarray:
         return expit(scores) if self._multilabel else _softmax(scores)
 
-    def _adopt(self, rows: np.ndarray, duals: np.ndarray) -> None:
+    def _adopt(self, rows: np.ndarray, duals: np.ndarray, scales: np.ndarray | None) -> None:
         # A fitted model and a loaded one both get their weights here, so they agree to the bit.
-        self._rows, self._duals = rows, duals
-        self._weights = Panels.of(times(self._features.train[rows].T.tocsr(), Panels.of(duals)))
+        self._fitted: dict[str, Any] = {"rows": rows, "duals": duals}
+        self._weights = Panels.of(times(self.features.train[rows].T.tocsr(), Panels.of(duals)))
+        if scales is not None:
+            self._fitted["scales"], self._weights = scales, self._weights.scaled(scales**2)
 
 
 def _epochs(examples: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -25,8 +25,11 @@ class Features:
         inputs: harness.Inputs,
         context: harness.Context,
         texts: Callable[[harness.Inputs], Sequence[str]] = attrgetter("snippets"),
+        name: str = "features",
     ) -> None:
+        """Two of them in one model need two names in the cache."""
         self._views, self._inputs, self._context, self._texts = views, inputs, context, texts
+        self._name = name
 
     @cached_property
     def train(self) -> csr_array:
@@ -37,7 +40,7 @@ class Features:
             vectors = tfidf.transform(self._views, self._texts(held_out), self._fitted)
             return self._join(vectors, held_out, self._fitted["fields"])
 
-        return cached_matrix(self._context, f"features of {held_out.fingerprint}", compute)
+        return cached_matrix(self._context, f"{self._name} of {held_out.fingerprint}", compute)
 
     def outputs(
         self, rows: np.ndarray, names: Collection[str], probabilities: Callable[[], np.ndarray]
@@ -62,7 +65,7 @@ class Features:
             joined = self._join(vectors, self._inputs, weights)
             return pack(joined) | vocabulary | {"fields": weights}
 
-        return self._context.cached("features", compute)
+        return self._context.cached(self._name, compute)
 
     def _join(self, snippets: csr_array, inputs: harness.Inputs, weights: np.ndarray) -> csr_array:
         """From a vector a snippet to a vector an example."""
@@ -91,6 +94,21 @@ class Features:
         ids = np.zeros(real.shape, np.float32)
         ids[real] = first_use.argsort().argsort()[distinct] + 1
         return ids[self._inputs.index].reshape(len(self._inputs), -1)
+
+
+class Joined(Features):
+    """Several vectors of each example, side by side."""
+
+    def __init__(self, *parts: Features) -> None:
+        super().__init__((), parts[0]._inputs, parts[0]._context)
+        self._parts = parts
+
+    @cached_property
+    def train(self) -> csr_array:
+        return normalise(hstack([unpack(part._fitted) for part in self._parts], format="csr"))
+
+    def of(self, held_out: harness.Inputs) -> csr_array:
+        return normalise(hstack([part.of(held_out) for part in self._parts], format="csr"))
 
 
 def _pair(first: csr_array, second: csr_array) -> csr_array:

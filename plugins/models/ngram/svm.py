@@ -12,11 +12,15 @@ from .panels import WIDTH, Panels, gather, scatter
 from .sparse import parts
 
 
+def members_of(labels: np.ndarray, classes: int) -> np.ndarray:
+    """Examples × classes, from class numbers or from a row of 0s and 1s an example."""
+    return labels != 0 if labels.ndim == 2 else labels[:, None] == np.arange(classes)
+
+
 class Svm:
     def __init__(self, features: csr_array, labels: np.ndarray, classes: int, c: float) -> None:
-        """`labels` are class numbers, or a row of 0s and 1s an example."""
-        members = labels != 0 if labels.ndim == 2 else labels[:, None] == np.arange(classes)
-        self._problem = (*parts(features), np.ascontiguousarray(members), np.float32(0.5 / c))
+        members = np.ascontiguousarray(members_of(labels, classes))
+        self._problem = (*parts(features), members, np.float32(0.5 / c))
         self.weights = Panels(features.shape[1], classes)  # features.T @ duals
         self.duals = Panels(len(labels), classes)
 

@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.sparse import csr_array
+from scipy.special import logit
 from torch import nn
 
 import harness
@@ -24,7 +26,8 @@ NETWORKS = {
     **dict.fromkeys(["token-lstm", "code2vec", "safe", "algocode"], "code"),
     "algodual": "dual",
 }
-MODELS = NETWORKS | {"svm": "dual", "random-forest": "text", "xgboost": "code"}
+NEURAL = NETWORKS | {"blend": "dual"}
+MODELS = NEURAL | {"svm": "dual", "nbsvm": "dual", "random-forest": "text", "xgboost": "code"}
 SHORT = Protocol(init=20, budget="5", rounds=2)
 
 
@@ -52,7 +55,7 @@ def probabilities(learner, rows):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_each_model_learns(official, name):
-    options = {"epochs": 20, "batch_size": 8, "learning_rate": 5e-3} if name in NETWORKS else {}
+    options = {"epochs": 20, "batch_size": 8, "learning_rate": 5e-3} if name in NEURAL else {}
     test = splits_of(name).examples["test"]
     predicted = fit(built(name, **options), name).predict(test.inputs)
     assert f1(predicted, test.labels) > 85 > f1(np.ones_like(test.labels), test.labels) + 15
@@ -72,6 +75,56 @@ def test_a_network_behaves(official, tmp_path, name, device):
     first, second = (learner.dropout(np.arange(30), rng) for _ in range(2))
     assert (first != second).any(axis=1).all()
     assert np.array_equal(weights(fit(learner, name, 50)), weights(fit(loaded, name, 50)))
+
+
+@pytest.mark.parametrize("name", ["nbsvm", "blend"])
+def test_a_loaded_model_is_the_saved_one(official, tmp_path, name):
+    learner, loaded = fit(built(name), name, 40), built(name)
+    learner.save(tmp_path)
+    loaded.load(tmp_path)
+    np.testing.assert_equal(probabilities(loaded, range(70)), probabilities(learner, range(70)))
+
+
+def test_nbsvm_is_a_linear_svm_on_scaled_features(official):
+    from sklearn.svm import LinearSVC
+
+    learner, labels = fit(built("nbsvm"), "nbsvm"), splits_of("nbsvm").examples["train"].labels
+    scaled = learner.features.train.toarray() * learner._fitted["scales"]
+    ours = logit(probabilities(learner, range(len(labels))).astype(float))
+    peer = LinearSVC(C=0.3, fit_intercept=False)
+    theirs = np.column_stack([peer.fit(scaled, y).decision_function(scaled) for y in labels.T])
+    sure = abs(ours) < 10  # beyond, float32 has lost the score
+    assert sure.mean() > 0.5 and np.corrcoef(ours[sure], theirs[sure])[0, 1] > 0.999
+
+
+def test_nbsvm_scales_a_feature_by_what_it_tells_of_the_labels(official):
+    labels = np.eye(4, dtype=int)[np.arange(40) % 4]
+    telling, everywhere, unseen = labels[:, 0], np.ones(40), np.zeros(40)
+    features = csr_array(np.column_stack([telling, everywhere, unseen]).astype(np.float32))
+    scales = built("nbsvm")._scales(features, labels, np.arange(40))
+    assert scales[0] > 2 * scales[1] and scales[1] == pytest.approx(scales[2], rel=0.2)
+    assert np.square(features.toarray() * scales).sum(axis=1).mean() == pytest.approx(1)
+
+
+def test_blend_is_the_weighted_mean_of_its_two_models(official):
+    blend = fit(built("blend", epochs=1), "blend")
+    linear, network = (probabilities(each, range(30)) for each in blend._both)
+    np.testing.assert_equal(linear, probabilities(fit(built("nbsvm"), "nbsvm"), range(30)))
+    np.testing.assert_allclose(
+        probabilities(blend, range(30)), 0.65 * linear + 0.35 * network, 1e-5
+    )
+
+
+def test_code2vec_trains_on_a_solutions_own_contexts_and_predicts_from_them_all():
+    encoder = encoders.Paths(nn.Embedding(1, 100), 300)
+    items, lengths = torch.zeros(300, 3, dtype=torch.long), torch.tensor([1, 99, 200])
+    items[:, 1], read = torch.arange(300), []
+    encoder.paths.register_forward_pre_hook(lambda _, ids: read.append(ids[0]))
+    for training in (True, False):
+        encoder.train(training)(items, lengths)
+    owners = torch.bucketize(read[0].contiguous(), lengths.cumsum(0), right=True).view(3, -1)
+    assert (torch.arange(3) == owners.T).all() and 30 < len(read[0].unique()) < 100
+    assert read[1].tolist() == list(range(300))
 
 
 @pytest.mark.parametrize("name", ["cnn", "algodual"])
@@ -133,7 +186,7 @@ def test_no_held_out_text_reaches_a_vocabulary_or_an_embedding(with_data, tmp_pa
             outputs.extend(pool.features(feature) for feature in ("tokens", "embedding", "output"))
             return np.arange(n)
 
-        options = [f"{name}.epochs=1"] if name in NETWORKS else []
+        options = [f"{name}.epochs=1"] if name in NEURAL else []
         details = {"models": [name], "protocol": SHORT, "assignments": options}
         evaluate(tmp_path, look, tasks=[f"algolabel-{MODELS[name]}"], **details)
         return outputs
@@ -176,14 +229,14 @@ def test_each_choice_of_sections_reads_those(official):
         assert read.lengths.tolist() == lengths.ravel().tolist()
 
 
-@pytest.mark.parametrize("name", ["algodual", "xgboost"])
+@pytest.mark.parametrize("name", ["algodual", "blend", "xgboost"])
 def test_every_acquisition_that_a_model_can_serve_runs(official, tmp_path, name):
-    option = f"{name}.epochs=1" if name in NETWORKS else f"{name}.trees=5"
+    option = f"{name}.epochs=1" if name in NEURAL else f"{name}.trees=5"
     details = {"models": [name], "protocol": SHORT, "assignments": [option]}
     runs = evaluate(tmp_path, "all", tasks=["algolabel-dual"], **details)
     assert [run.error for run in runs] == [None] * len(runs)
     served = {run.acquisition for run in runs}
-    assert {"margin", "badge", "coreset"} <= served and ("bald" in served) == (name in NETWORKS)
+    assert {"margin", "badge", "coreset"} <= served and ("bald" in served) == (name in NEURAL)
 
 
 @pytest.mark.parametrize("task", ["text", "code", "dual"])
@@ -201,7 +254,10 @@ def test_the_other_models_run_on_all_three_tasks(official, tmp_path, tiny_encode
 
 @pytest.mark.parametrize(
     ("name", "task"),
-    [("token-lstm", "toy"), ("svm", "toy-pairs"), ("random-forest", "toy"), ("xgboost", "toy")],
+    [
+        *((name, "toy") for name in ("token-lstm", "random-forest", "xgboost", "nbsvm", "blend")),
+        *((name, "toy-pairs") for name in ("svm", "nbsvm")),
+    ],
 )
 def test_a_model_runs_on_another_task_that_it_can_read(tmp_path, name, task):
     protocol = Protocol(init=1, budget="60", rounds=1)
