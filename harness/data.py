@@ -59,12 +59,17 @@ def get_command(task: Task, edition: Edition | None = None) -> str:
     return f"harness data get {task.name}{chosen}"
 
 
+def by_hand(task: Task, edition: Edition) -> str:
+    first = f"Download it from {edition.page}, and" if edition.page else "If you have the files,"
+    return f"{first} run `{get_command(task)} --from PATH`"
+
+
 def advice(task: Task) -> str:
     """How to get the data of a task that has none here."""
     if task.editions and task.editions[0].downloadable:
         return f"Get it with `{get_command(task)}`"
-    if task.editions and (page := task.editions[0].page):
-        return f"Download it from {page}, and run `{get_command(task)} --from PATH`"
+    if task.editions and task.editions[0].page:
+        return by_hand(task, task.editions[0])
     if task.folder and Path(task.folder).is_absolute():
         return f"Put it in {task.folder}"
     return f"Set HARNESS_DATA to a folder that holds {task.folder}/"

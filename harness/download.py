@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pooch
 
 from .contracts import Edition, Task, resolve
-from .data import Data, download_folder, parse, source_files
+from .data import Data, by_hand, download_folder, parse, source_files
 from .errors import HarnessError, PluginError, unknown
 from .files import new_folder
 from .guard import blame
@@ -59,9 +59,7 @@ def _copy(task: Task, source: Path, draft: Path) -> None:
 
 
 def _download(task: Task, edition: Edition, draft: Path, bar: Any) -> None:
-    advice = f"If you have the files, run `harness data get {task.name} --from PATH`."
-    if edition.page:
-        advice = f"Take it from {edition.page}, and run `harness data get {task.name} --from PATH`."
+    advice = f"{by_hand(task, edition)}."
     if not edition.downloadable:
         raise HarnessError(f"The {edition.name} edition of {task.name} has no download. {advice}")
     require_disk(draft, edition.download_bytes, f"The download of {task.name}")

@@ -1,6 +1,6 @@
 """A board as plain words and cells, which the terminal and the Markdown page both show."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from ..protocol import SEEDS
 from .build import Board, Gain, Spread
@@ -65,10 +65,12 @@ def unranked(board: Board) -> tuple[list[str], list[list[str]]] | None:
     """The header and the rows of the metrics that are not ranked, if there are any."""
     rows = board.rankings[board.setting.primary_metric]
     names = list(dict.fromkeys(name for row in rows for name in row.unranked))
-    cells = [
-        [row.method, *(f"{row.unranked[n]:.1f}" if n in row.unranked else NOTHING for n in names)]
-        for row in rows
-    ]
+    digits = {n: decimals(max(abs(row.unranked.get(n, 0)) for row in rows)) for n in names}
+
+    def cell(scores: Mapping[str, float], name: str) -> str:
+        return f"{scores[name]:.{digits[name]}f}" if name in scores else NOTHING
+
+    cells = [[row.method, *(cell(row.unranked, name) for name in names)] for row in rows]
     return (["Acquisition", *(name.replace("_", " ") for name in names)], cells) if names else None
 
 
