@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         command = error.ctx.command_path if error.ctx else "harness"
         _fail(f"{error.format_message()} See `{command} --help`.")
     except click.Abort:
-        say("Stopped. Finished rounds are stored, and the same command goes on from them.")
+        say("Stopped. What was finished is stored, and the same command goes on from there.")
         sys.exit(130)
     except (HarnessError, OSError, MemoryError) as error:
         if debugging():

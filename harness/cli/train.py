@@ -59,6 +59,8 @@ def train(
     seconds = labels * (pace.prepare + pace.fit) + scored * (pace.prepare + pace.predict)
     if memory := int(pace.memory):
         say(f"It takes roughly {duration(seconds)} and {decimal(memory)} of memory here.")
+    elif dry_run:
+        say(f"It takes roughly {duration(seconds)} here.")
     if dry_run:
         if as_json:
             step = {"task": task.name, "model": model.name, "labels": [labels]}
@@ -68,9 +70,9 @@ def train(
     scores = train_on_everything(experiment, seed)
     if as_json:
         print_json({"metrics": scores})
-    else:
-        click.echo(
-            "\n".join(
-                f"{name} {value:.{decimals(abs(value)) + 1}f}" for name, value in scores.items()
-            )
-        )
+        return
+    for name, value in scores.items():
+        click.echo(f"{name} {value:.{decimals(abs(value)) + 1}f}")
+    primary = task.metrics[0].name
+    if floors := [f"{name} {each[primary]:.4g}" for name, each in experiment.floors.items()]:
+        say(f"Floors of {primary}: {'; '.join(floors)}.")

@@ -57,7 +57,9 @@ def harness_models() -> list[harness.Model]:
             pace=harness.Pace(fit=1e-4, predict=1e-5, outputs=dict.fromkeys(_CLASSIFIER, 1e-5)),
             options={
                 "c": harness.Option(
-                    3.0, "The SVM's cost of an error; a tenth of it for pairs", minimum=1e-6
+                    3.0,
+                    "The SVM's cost of an error; a tenth for pairs or several labels",
+                    minimum=1e-6,
                 ),
                 "neighbours": harness.Option(
                     30, "Labelled summaries that vote on a new one", minimum=1, maximum=1000

@@ -3,6 +3,7 @@
 import harness
 
 SECTIONS = ("statement", "input", "output")
+PATHS = 400
 
 _KINDS = {"multiclass", "binary", "multilabel"}
 _OUTPUTS = {"probabilities", "embedding", "output", "tokens"}
@@ -27,7 +28,7 @@ _PARTS = {
     "tokens": (("code",), _CODE),
     "paths": (
         ("code",),
-        {"paths": harness.Option(400, "Paths of a solution", minimum=1, maximum=2000), **_CODE},
+        {"paths": harness.Option(PATHS, "Paths of a solution", minimum=1, maximum=2000), **_CODE},
     ),
     "functions": (("code",), {"attention": harness.Option(True, "Attend over the functions")}),
 }
@@ -106,13 +107,13 @@ MODELS = [
     harness.Model(
         "blend",
         f"{__name__}.blend:build",
-        description="The mean of nbsvm and a network like cnn and code2vec",
+        description="nbsvm mixed with a network like cnn and code2vec",
         kinds=_KINDS,
         inputs={*SECTIONS, "code"},
         provides={"dropout", *_OUTPUTS},
         tolerance=1.0,
         pace=f"{__name__}.planning:blend_pace",
         assets=f"{__name__}.planning:blend_assets",
-        options=_COST | _network_options("convolved_text", "paths"),
+        options=_COST | _network_options("convolved_text"),
     ),
 ]

@@ -1,4 +1,4 @@
-"""`nbsvm` and a network err on different examples, so their mean beats either."""
+"""`nbsvm` and a network err on different examples, so a mix of them beats either."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -8,8 +8,9 @@ import numpy as np
 
 import harness
 
+from ...kernels.decisions import decide
 from ..neural.classifier import Classifier
-from . import nbsvm, networks
+from . import PATHS, nbsvm, networks
 from .planning import blended_parts
 
 _NETWORKS_SHARE = np.float32(0.35)  # chosen on validation data
@@ -18,27 +19,28 @@ _NETWORKS_SHARE = np.float32(0.35)  # chosen on validation data
 def build(
     inputs: harness.Inputs, context: harness.Context, c: float, **options: Any
 ) -> harness.Learner:
-    network = networks.build(inputs, context, blended_parts(inputs, context), **options)
-    return Blend(nbsvm.build(inputs, context, c), network)
+    parts = blended_parts(inputs, context)
+    network = networks.build(inputs, context, parts, paths=PATHS, anonymise=False, **options)
+    return Blend(nbsvm.build(inputs, context, c), network, context)
 
 
 class Blend(harness.Learner):
-    def __init__(self, linear: nbsvm.NbSvm, network: Classifier) -> None:
-        self._linear, self._network, self._both = linear, network, (linear, network)
+    def __init__(self, linear: nbsvm.NbSvm, network: Classifier, context: harness.Context) -> None:
+        self._features, self._both, self._context = linear.features, (linear, network), context
 
     def fit(self, rows: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
         for each in self._both:
             each.fit(rows, labels, rng)
 
     def predict(self, inputs: harness.Inputs) -> np.ndarray:
-        return self._linear.decide(_mixed(*(each.estimate(inputs) for each in self._both)))
+        return decide(_mixed(*(each.estimate(inputs) for each in self._both)), self._context)
 
     def outputs(self, rows: np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
         def probabilities() -> np.ndarray:
             found = (each.outputs(rows, ["output"])["output"] for each in self._both)
             return _mixed(*found)
 
-        return self._linear.features.outputs(rows, names, probabilities)
+        return self._features.outputs(rows, names, probabilities)
 
     def dropout(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return _mixed(*(each.dropout(rows, rng) for each in self._both))

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, csr_matrix
 
 import harness
 
+from ...kernels.decisions import decide
 from ...kernels.threads import THREADS
 from ...kernels.tokens import Split, Tokens, tokenise
 from ..ngram.classifier import Classifier
@@ -25,7 +26,7 @@ def _words(texts: Sequence[str]) -> Tokens:
 def word_features(inputs: harness.Inputs, context: harness.Context, *orders: int) -> Features:
     views = [View(_words, order) for order in orders]
     texts = partial(as_words, language=context.language)
-    return Features(views, inputs, context, texts, "word features")
+    return Features(views, inputs, context, texts, f"features of {orders} words")
 
 
 def svm(inputs: harness.Inputs, context: harness.Context, c: float) -> harness.Learner:
@@ -51,8 +52,7 @@ class Trees(harness.Learner):
         self._grow(_matrix(self._features.train[rows]), labels, int(rng.integers(1 << 31)))
 
     def predict(self, inputs: harness.Inputs) -> np.ndarray:
-        found = self._probabilities(_matrix(self._features.of(inputs)))
-        return found > self._context.threshold if self._multilabel else found.argmax(axis=1)
+        return decide(self._probabilities(_matrix(self._features.of(inputs))), self._context)
 
     def outputs(self, rows: np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
         def probabilities() -> np.ndarray:

@@ -80,7 +80,7 @@ def assemble(sources: Sequence[str], level: str, context: harness.Context) -> li
         finally:
             threads.shutdown(cancel_futures=True)
     if left and (failed := done.count("")):
-        print(f"{failed:,} of {len(done):,} solutions do not compile.", file=sys.stderr)
+        print(f"{failed:,} of {len(done):,} solutions do not compile at {level}.", file=sys.stderr)
     return done
 
 

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 import harness
 
+from ...kernels.decisions import decide
 from .gradients import Objective
 from .hardware import Batch, Hardware
 from .learner import Neural, seed_torch
@@ -65,7 +66,7 @@ class Classifier(Neural[Network]):
         super().__init__(new_network, recipe, hardware)
         self._read, self._index, self._snippets = read, index_of(inputs), read(inputs)
         self._index_of = index_of
-        self._multilabel, self._threshold = context.kind == "multilabel", context.threshold
+        self._multilabel, self._context = context.kind == "multilabel", context
         self._vectors = np.empty((0, 0), np.float32)
         self._is_encoded = np.zeros(len(self._snippets.lengths), bool)  # since the last fit
 
@@ -91,8 +92,7 @@ class Classifier(Neural[Network]):
         super().fit(rows, labels, rng)
 
     def predict(self, inputs: harness.Inputs) -> np.ndarray:
-        probabilities = self.estimate(inputs)
-        return probabilities > self._threshold if self._multilabel else probabilities.argmax(axis=1)
+        return decide(self.estimate(inputs), self._context)
 
     def estimate(self, inputs: harness.Inputs) -> np.ndarray:
         """The probabilities of held-out inputs."""

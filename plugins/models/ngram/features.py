@@ -53,7 +53,9 @@ class Features:
     def fixed(self, name: str, rows: np.ndarray) -> np.ndarray:
         """The "embedding" or the "tokens" of training rows, which no label changes."""
         compute = {"embedding": self._embedding, "tokens": self._token_ids}[name]
-        return self._context.cached(name, lambda: {name: compute()})[name][rows]
+        return self._context.cached(f"{name} of {self._name}", lambda: {name: compute()})[name][
+            rows
+        ]
 
     @cached_property
     def _fitted(self) -> Mapping[str, np.ndarray]:
@@ -100,7 +102,7 @@ class Joined(Features):
     """Several vectors of each example, side by side."""
 
     def __init__(self, *parts: Features) -> None:
-        super().__init__((), parts[0]._inputs, parts[0]._context)
+        super().__init__((), parts[0]._inputs, parts[0]._context, name="joined features")
         self._parts = parts
 
     @cached_property

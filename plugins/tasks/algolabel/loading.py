@@ -70,7 +70,7 @@ def _load(folder: Path, rows_of: Callable[[Problem], Iterator[Row]]) -> dict[str
             rows[split or ""].append(row | {"label": problem.labels, "group": int(family)})
     if empty := [split for split in SHARES if not rows[split]]:
         raise harness.HarnessError(
-            f"it has too few rated problems with labels and this task's inputs to fill {empty[0]}"
+            f"too few problems have `tags`, `difficulty` and this task's inputs to fill {empty[0]}"
         )
     sources = {problem.source.lower() for problem in problems}
     official = sources >= _OFFICIAL_SOURCES and len(problems) >= _OFFICIAL_PROBLEMS

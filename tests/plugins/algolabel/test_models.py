@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import torch
 from scipy.sparse import csr_array
-from scipy.special import logit
 from torch import nn
 
 import harness
@@ -14,6 +13,7 @@ from harness.options import Options
 from harness.protocol import Protocol
 from harness.registry import Registry
 from harness_plugins.models.algolabel import encoders, needs, parts, prose, quads
+from harness_plugins.models.ngram.panels import times
 from harness_plugins.tasks.metrics import f1
 from tests import elsewhere
 from tests.learners import weights
@@ -28,6 +28,7 @@ NETWORKS = {
 }
 NEURAL = NETWORKS | {"blend": "dual"}
 MODELS = NEURAL | {"svm": "dual", "nbsvm": "dual", "random-forest": "text", "xgboost": "code"}
+SPLITS = "train", "test"
 SHORT = Protocol(init=20, budget="5", rounds=2)
 
 
@@ -56,9 +57,13 @@ def probabilities(learner, rows):
 @pytest.mark.parametrize("name", MODELS)
 def test_each_model_learns(official, name):
     options = {"epochs": 20, "batch_size": 8, "learning_rate": 5e-3} if name in NEURAL else {}
-    test = splits_of(name).examples["test"]
-    predicted = fit(built(name, **options), name).predict(test.inputs)
+    learner, (train, test) = built(name, **options), map(splits_of(name).examples.get, SPLITS)
+    predicted = fit(learner, name).predict(test.inputs)
     assert f1(predicted, test.labels) > 85 > f1(np.ones_like(test.labels), test.labels) + 15
+    # One rule for all, or their scores would not compare.
+    barely = fit(built(name, **({"epochs": 1} if options else {})), name, 6)
+    above = probabilities(barely, range(len(train))) > 0.4
+    np.testing.assert_equal(barely.predict(train.inputs), above)
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
@@ -90,11 +95,10 @@ def test_nbsvm_is_a_linear_svm_on_scaled_features(official):
 
     learner, labels = fit(built("nbsvm"), "nbsvm"), splits_of("nbsvm").examples["train"].labels
     scaled = learner.features.train.toarray() * learner._fitted["scales"]
-    ours = logit(probabilities(learner, range(len(labels))).astype(float))
+    ours = times(learner.features.train, learner._weights)
     peer = LinearSVC(C=0.3, fit_intercept=False)
     theirs = np.column_stack([peer.fit(scaled, y).decision_function(scaled) for y in labels.T])
-    sure = abs(ours) < 10  # beyond, float32 has lost the score
-    assert sure.mean() > 0.5 and np.corrcoef(ours[sure], theirs[sure])[0, 1] > 0.999
+    np.testing.assert_allclose(ours * theirs.std() / ours.std(), theirs, atol=0.03)
 
 
 def test_nbsvm_scales_a_feature_by_what_it_tells_of_the_labels(official):

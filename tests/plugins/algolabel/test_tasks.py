@@ -116,7 +116,7 @@ def test_order_packing_and_line_ends_change_nothing(with_data):
         ('[{"index": "1A", "tags": "dp"}]', r"problem 1 of dataset.json .*\(tags"),
         ('[{"index": "1A", "solutions": [{"code": "x", "safe": [[1], []]}]}]', "not equal rows"),
         ('[{"index": "1A", "solutions": [{"code": "x", "safe": [[NaN]]}]}]', "not finite"),
-        ('[{"index": "1A", "tags": ["dp"], "statement": "Add."}]', "too few rated .* validation"),
+        ('[{"index": "1A", "tags": ["dp"], "statement": "Add."}]', "`difficulty` .* validation"),
     ],
 )
 def test_a_bad_file_is_named(tmp_path, content, said):
