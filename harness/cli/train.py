@@ -74,5 +74,8 @@ def train(
     for name, value in scores.items():
         click.echo(f"{name} {value:.{decimals(abs(value)) + 1}f}")
     primary = task.metrics[0].name
-    if floors := [f"{name} {each[primary]:.4g}" for name, each in experiment.floors.items()]:
+    floors = [
+        f"{name} {at[primary]:.4g}" for name, at in experiment.floors.items() if primary in at
+    ]
+    if floors:
         say(f"Floors of {primary}: {'; '.join(floors)}.")

@@ -97,6 +97,13 @@ def test_train_uses_every_label(cli):
     )
 
 
+def test_train_shows_the_floors_or_only_its_time(cli):
+    command = "train", "--task", "toy", "--model", "ngram"
+    assert "Floors of accuracy: " in cli(*command).err
+    planned = cli(*command, "--dry-run")
+    assert "It takes roughly" in planned.err and not planned.out
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
@@ -12,7 +13,7 @@ from harness.grid import Request, expand
 from harness.protocol import Protocol
 from harness.registry import Registry
 from harness_plugins.models import ngram
-from harness_plugins.models.ngram import tfidf
+from harness_plugins.models.ngram import calibration, tfidf
 from harness_plugins.models.ngram.panels import Panels, times
 from harness_plugins.models.ngram.svm import Svm
 from harness_plugins.models.ngram.templates import template
@@ -59,6 +60,17 @@ def test_the_solver_converges_to_liblinears_weights(classes):
     svm.descend(np.concatenate([rng.permutation(400) for _ in range(200)]))
     expected = LinearSVC(C=3, fit_intercept=False, tol=1e-8).fit(features, labels).coef_
     np.testing.assert_allclose(svm.weights.dense(), expected.T, atol=1e-3)
+
+
+def test_labels_are_calibrated_as_by_logistic_regression():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(5000, 4)).astype(np.float32)
+    terms = np.column_stack([scores.ravel(), scores.max(axis=1).repeat(4)])
+    labels = (rng.logistic(size=len(terms)) < terms @ [2, -1] + 0.5).reshape(scores.shape)
+    factor, shift = calibration.for_labels(scores, labels)
+    expected = LogisticRegression().fit(terms, labels.ravel()).predict_proba(terms)[:, 1]
+    found = calibration.sigmoid(np.float32(factor) * scores, shift)
+    np.testing.assert_allclose(found.ravel(), expected, atol=2e-3)
 
 
 def test_tfidf_equals_scikit_learns_with_damped_weights():

@@ -9,19 +9,19 @@ from harness_plugins.models.algolabel import parts, vocabulary
 
 from .test_models import MODELS, NEURAL, built, fit, probabilities
 
-# A fixed random projection of the pool's probabilities. The trees follow their libraries.
+# A fixed random projection of the pool's log probabilities. The trees follow their libraries.
 OUTPUTS = {
     1: {
-        "algocode": -1.490,
-        "algodual": -1.828,
-        "algolabelnet": -1.850,
-        "blend": -6.759,
-        "cnn": -2.348,
-        "code2vec": -1.570,
-        "nbsvm": -9.537,
-        "safe": -1.461,
-        "svm": -9.479,
-        "token-lstm": -1.411,
+        "algocode": 2.516,
+        "algodual": 1.842,
+        "algolabelnet": 1.802,
+        "blend": -9.587,
+        "cnn": 0.863,
+        "code2vec": 2.349,
+        "nbsvm": -43.722,
+        "safe": 2.574,
+        "svm": -44.323,
+        "token-lstm": 2.676,
     }
 }
 
@@ -38,6 +38,6 @@ def test_a_model(official, monkeypatch, name):
     monkeypatch.setattr(parts, "word2vec", random_vectors)
     options = {"epochs": 2} if name in NEURAL else {}
     found = probabilities(fit(built(name, **options), name, 60), range(70))
-    projected = (found * np.random.default_rng(0).normal(size=found.shape)).sum()
+    projected = (np.log(found) * np.random.default_rng(0).normal(size=found.shape)).sum()
     version = Registry.installed().get(harness.Model, name).version
-    assert projected == pytest.approx(OUTPUTS[version][name], abs=2e-3)
+    assert projected == pytest.approx(OUTPUTS[version][name], abs=0.01)
