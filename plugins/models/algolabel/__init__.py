@@ -39,7 +39,7 @@ def _network_options(*parts: str) -> dict[str, harness.Option]:
         "epochs": harness.Option(10, "Passes over the labelled set in each round", minimum=1),
         "batch_size": harness.Option(32, "Examples a step", minimum=1),
         "learning_rate": harness.Option(2e-3, "The peak, after the warm-up", minimum=0),
-        "warm_start": harness.Option(True, "Go on from the last round's weights"),
+        "warm_start": harness.Option(False, "Go on from the last round's weights"),
         **{key: option for part in parts for key, option in _PARTS[part][1].items()},
     }
 

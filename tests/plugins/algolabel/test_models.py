@@ -69,7 +69,8 @@ def test_each_model_learns(official, name):
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 @pytest.mark.parametrize("name", NETWORKS)
 def test_a_network_behaves(official, tmp_path, name, device):
-    learner, loaded = fit(built(name, device, epochs=1), name, 40), built(name, device, epochs=1)
+    learner, loaded = (built(name, device, epochs=1, warm_start=True) for _ in range(2))
+    fit(learner, name, 40)
     learner.save(tmp_path)
     loaded.load(tmp_path)
     alone = np.concatenate([probabilities(loaded, [row]) for row in range(30)])
