@@ -66,6 +66,8 @@ def run():
 
 def trained(experiment):
     """As `harness train` does. The time leaves out what is prepared once and cached."""
-    learner, rows = experiment.new_learner(0), _initial_order(experiment, 0)
+    rows = _initial_order(experiment, 0)
+    experiment.fit(experiment.new_learner(0), rows[:8], 0, 0)
+    learner = experiment.new_learner(0)
     seconds, _ = timed(lambda: experiment.fit(learner, rows, 0, 0), 1)
     return experiment.score(learner), f"{seconds:.0f} s"
