@@ -70,4 +70,4 @@ def trained(experiment):
     experiment.fit(experiment.new_learner(0), rows[:8], 0, 0)
     learner = experiment.new_learner(0)
     seconds, _ = timed(lambda: experiment.fit(learner, rows, 0, 0), 1)
-    return experiment.score(learner), f"{seconds:.0f} s"
+    return experiment.score(learner), f"{seconds:.0f} s" if round(seconds) else "< 1 s"

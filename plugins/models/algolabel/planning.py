@@ -12,8 +12,8 @@ from .needs import GRAMMARS, parser_versions, versions
 
 # On two cores: seconds for an example in an epoch, and for its share of the preparation.
 _SECONDS = {
-    "text": (2e-3, 1e-2),
-    "convolved_text": (1e-3, 1e-2),
+    "text": (2.5e-3, 1e-2),
+    "convolved_text": (2e-3, 1e-2),
     "tokens": (4e-3, 5e-3),
     "paths": (1e-3, 5e-3),
     "functions": (1e-4, 1e-2),
