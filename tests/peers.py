@@ -29,3 +29,21 @@ def query(strategy, probabilities, embeddings, labelled, n, **details):
     rows, labels = np.arange(len(probabilities))[:, None], labels_of(len(probabilities), labelled)
     model = Fixed(probabilities, embeddings)
     return strategy.query(rows, labels, model, fit_clf=False, batch_size=n, **details)
+
+
+def logistic_labels(train, held_out):
+    """Untuned TF-IDF with logistic regression, at AlgoLabel's threshold."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+
+    vectoriser = TfidfVectorizer(
+        sublinear_tf=True, ngram_range=(1, 2), min_df=2, token_pattern=r"\w+|\S"
+    )
+    texts = [
+        [" ".join(some.inputs.snippets[at] for at in row) for row in some.inputs.index]
+        for some in (train, held_out)
+    ]
+    known, new = vectoriser.fit_transform(texts[0]), vectoriser.transform(texts[1])
+    peer = LogisticRegression(solver="liblinear")
+    found = [peer.fit(known, labels).predict_proba(new)[:, 1] for labels in train.labels.T]
+    return np.column_stack(found) > 0.4

@@ -4,6 +4,7 @@ import harness
 
 SECTIONS = ("statement", "input", "output")
 PATHS = 400
+LINEAR = harness.Pace(fit=2e-4, predict=1e-5, prepare=2e-3)  # of the SVMs
 
 _KINDS = {"multiclass", "binary", "multilabel"}
 _OUTPUTS = {"probabilities", "embedding", "output", "tokens"}
@@ -69,7 +70,7 @@ def _linear(name: str, description: str, build: str) -> harness.Model:
         description=description,
         kinds=_KINDS,
         provides={"dropout", *_OUTPUTS},
-        pace=harness.Pace(fit=2e-4, predict=1e-5, prepare=2e-3),
+        pace=LINEAR,
         assets=f"{__name__}.planning:classic_assets",
         options=_COST,
     )
@@ -96,7 +97,7 @@ MODELS = [
     _linear("svm", "A linear SVM on TF-IDF of words and word pairs", "classic:svm"),
     _linear("nbsvm", "ngram and svm in one, scaled by what each feature tells", "nbsvm:build"),
     _trees("random-forest", "A random forest on TF-IDF of words", "forest", 150, 3e-3),
-    _trees("xgboost", "Boosted trees on TF-IDF of words", "boosted", 20, 1e-2),
+    _trees("xgboost", "Boosted trees on TF-IDF of words", "boosted", 20, 2e-2),
     _network("algolabelnet", "One BiLSTM with attention over a problem's three sections", "text"),
     _network("cnn", "Convolutions over a problem's words", "convolved_text"),
     _network("token-lstm", "A BiLSTM with attention over a program's tokens", "tokens"),

@@ -14,7 +14,7 @@ from ...kernels.decisions import decide
 from ...kernels.threads import THREADS
 from ...kernels.tokens import Split, Tokens, tokenise
 from ..ngram.classifier import Classifier
-from ..ngram.features import Features
+from ..ngram.features import Features, TfIdf
 from ..ngram.tfidf import MAX_TOKENS, View
 from .preprocessing import as_words
 
@@ -26,7 +26,7 @@ def _words(texts: Sequence[str]) -> Tokens:
 def word_features(inputs: harness.Inputs, context: harness.Context, *orders: int) -> Features:
     views = [View(_words, order) for order in orders]
     texts = partial(as_words, language=context.language)
-    return Features(views, inputs, context, texts, f"features of {orders} words")
+    return TfIdf(views, inputs, context, texts, f"features of {orders} words")
 
 
 def svm(inputs: harness.Inputs, context: harness.Context, c: float) -> harness.Learner:

@@ -19,7 +19,7 @@ _LEAST_ODDS = 0.1
 
 def build(inputs: harness.Inputs, context: harness.Context, c: float) -> "NbSvm":
     parts = features_of(inputs, context), word_features(inputs, context, 1, 2)
-    return NbSvm(Joined(*parts), context, c)
+    return NbSvm(Joined(parts, inputs, context), context, c)
 
 
 class NbSvm(Classifier):

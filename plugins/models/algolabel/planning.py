@@ -1,22 +1,23 @@
 """What is known of a model before it is built: what it needs, and roughly how long it takes."""
 
 import shutil
+from dataclasses import replace
 from math import fsum
 from typing import Any
 
 import harness
 
 from ...kernels.threads import THREADS
-from . import SECTIONS, compiler
+from . import LINEAR, SECTIONS, compiler
 from .needs import GRAMMARS, parser_versions, versions
 
 # On two cores: seconds for an example in an epoch, and for its share of the preparation.
 _SECONDS = {
-    "text": (2.5e-3, 1e-2),
+    "text": (3e-3, 1e-2),
     "convolved_text": (2e-3, 1e-2),
     "tokens": (4e-3, 5e-3),
-    "paths": (1e-3, 5e-3),
-    "functions": (1e-4, 1e-2),
+    "paths": (5e-4, 5e-3),
+    "functions": (4e-4, 1e-2),
 }
 _COMPILING = 0.14  # seconds of one core
 _MEMORY, _MEMORY_AN_EXAMPLE, _CHECKPOINT = 3e8, 2e4, 2e7  # bytes
@@ -89,4 +90,5 @@ def network_pace(
 def blend_pace(
     examples: harness.Examples, context: harness.Context, epochs: int, **_: Any
 ) -> harness.Pace:
-    return network_pace(examples, context, blended_parts(examples.inputs, context), epochs)
+    pace = network_pace(examples, context, blended_parts(examples.inputs, context), epochs)
+    return replace(pace, fit=pace.fit + LINEAR.fit, prepare=pace.prepare + LINEAR.prepare)

@@ -3,7 +3,7 @@
 import harness
 
 from .classifier import PAIR, SINGLE, Classifier
-from .features import Features
+from .features import Features, TfIdf
 from .summarizer import Summarizer
 
 
@@ -16,4 +16,4 @@ def build(
 
 
 def features_of(inputs: harness.Inputs, context: harness.Context) -> Features:
-    return Features(PAIR if context.paired else SINGLE, inputs, context)
+    return TfIdf(PAIR if context.paired else SINGLE, inputs, context)

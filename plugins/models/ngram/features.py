@@ -1,5 +1,6 @@
 """Examples as vectors, computed once a data set. Training inputs alone give the vocabulary."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
@@ -18,29 +19,17 @@ _TOKEN_IDS = 256  # a field
 _PAIRS_AT_ONCE = 8192
 
 
-class Features:
-    def __init__(
-        self,
-        views: Sequence[tfidf.View],
-        inputs: harness.Inputs,
-        context: harness.Context,
-        texts: Callable[[harness.Inputs], Sequence[str]] = attrgetter("snippets"),
-        name: str = "features",
-    ) -> None:
+class Features(ABC):
+    def __init__(self, inputs: harness.Inputs, context: harness.Context, name: str) -> None:
         """Two of them in one model need two names in the cache."""
-        self._views, self._inputs, self._context, self._texts = views, inputs, context, texts
-        self._name = name
+        self._inputs, self._context, self._name = inputs, context, name
 
-    @cached_property
-    def train(self) -> csr_array:
-        return unpack(self._fitted)
+    @property
+    @abstractmethod
+    def train(self) -> csr_array: ...
 
-    def of(self, held_out: harness.Inputs) -> csr_array:
-        def compute() -> csr_array:
-            vectors = tfidf.transform(self._views, self._texts(held_out), self._fitted)
-            return self._join(vectors, held_out, self._fitted["fields"])
-
-        return cached_matrix(self._context, f"{self._name} of {held_out.fingerprint}", compute)
+    @abstractmethod
+    def of(self, held_out: harness.Inputs) -> csr_array: ...
 
     def outputs(
         self, rows: np.ndarray, names: Collection[str], probabilities: Callable[[], np.ndarray]
@@ -53,9 +42,46 @@ class Features:
     def fixed(self, name: str, rows: np.ndarray) -> np.ndarray:
         """The "embedding" or the "tokens" of training rows, which no label changes."""
         compute = {"embedding": self._embedding, "tokens": self._token_ids}[name]
-        return self._context.cached(f"{name} of {self._name}", lambda: {name: compute()})[name][
-            rows
-        ]
+        kept = self._context.cached(f"{name} of {self._name}", lambda: {name: compute()})
+        return kept[name][rows]
+
+    def _embedding(self) -> np.ndarray:
+        return times(self.train, projection(self.train.shape[1]))
+
+    def _token_ids(self) -> np.ndarray:
+        """Numbered in order of first use; 0 pads."""
+        tokens = tfidf.symbols(self._inputs.snippets)
+        lengths = np.minimum(tokens.lengths, _TOKEN_IDS)
+        real = np.arange(_TOKEN_IDS) < lengths[:, None]
+        hashes = tokens.hashes[(tokens.starts[:-1, None] + np.arange(_TOKEN_IDS))[real]]
+        _, first_use, distinct = np.unique(hashes, return_index=True, return_inverse=True)
+        ids = np.zeros(real.shape, np.float32)
+        ids[real] = first_use.argsort().argsort()[distinct] + 1
+        return ids[self._inputs.index].reshape(len(self._inputs), -1)
+
+
+class TfIdf(Features):
+    def __init__(
+        self,
+        views: Sequence[tfidf.View],
+        inputs: harness.Inputs,
+        context: harness.Context,
+        texts: Callable[[harness.Inputs], Sequence[str]] = attrgetter("snippets"),
+        name: str = "features",
+    ) -> None:
+        super().__init__(inputs, context, name)
+        self._views, self._texts = views, texts
+
+    @cached_property
+    def train(self) -> csr_array:
+        return unpack(self._fitted)
+
+    def of(self, held_out: harness.Inputs) -> csr_array:
+        def compute() -> csr_array:
+            vectors = tfidf.transform(self._views, self._texts(held_out), self._fitted)
+            return self._join(vectors, held_out, self._fitted["fields"])
+
+        return cached_matrix(self._context, f"{self._name} of {held_out.fingerprint}", compute)
 
     @cached_property
     def _fitted(self) -> Mapping[str, np.ndarray]:
@@ -83,34 +109,29 @@ class Features:
             [_pair(snippets[at[:, 0]], snippets[at[:, 1]]) for at in batches], format="csr"
         )
 
-    def _embedding(self) -> np.ndarray:
-        return times(self.train, projection(self.train.shape[1]))
-
-    def _token_ids(self) -> np.ndarray:
-        """Numbered in order of first use; 0 pads."""
-        tokens = tfidf.symbols(self._inputs.snippets)
-        lengths = np.minimum(tokens.lengths, _TOKEN_IDS)
-        real = np.arange(_TOKEN_IDS) < lengths[:, None]
-        hashes = tokens.hashes[(tokens.starts[:-1, None] + np.arange(_TOKEN_IDS))[real]]
-        _, first_use, distinct = np.unique(hashes, return_index=True, return_inverse=True)
-        ids = np.zeros(real.shape, np.float32)
-        ids[real] = first_use.argsort().argsort()[distinct] + 1
-        return ids[self._inputs.index].reshape(len(self._inputs), -1)
-
 
 class Joined(Features):
     """Several vectors of each example, side by side."""
 
-    def __init__(self, *parts: Features) -> None:
-        super().__init__((), parts[0]._inputs, parts[0]._context, name="joined features")
+    def __init__(
+        self, parts: Sequence[Features], inputs: harness.Inputs, context: harness.Context
+    ) -> None:
+        super().__init__(inputs, context, "joined features")
         self._parts = parts
 
     @cached_property
     def train(self) -> csr_array:
-        return normalise(hstack([unpack(part._fitted) for part in self._parts], format="csr"))
+        return self._joined(self._name, lambda part: part.train)
 
     def of(self, held_out: harness.Inputs) -> csr_array:
-        return normalise(hstack([part.of(held_out) for part in self._parts], format="csr"))
+        name = f"{self._name} of {held_out.fingerprint}"
+        return self._joined(name, lambda part: part.of(held_out))
+
+    def _joined(self, name: str, matrix: Callable[[Features], csr_array]) -> csr_array:
+        def compute() -> csr_array:
+            return normalise(hstack([matrix(part) for part in self._parts], format="csr"))
+
+        return cached_matrix(self._context, name, compute)
 
 
 def _pair(first: csr_array, second: csr_array) -> csr_array:

@@ -14,7 +14,7 @@ import harness
 
 from ...kernels.names import name_words
 from ...kernels.threads import in_parallel, kernel
-from .features import Features, projection
+from .features import TfIdf, projection
 from .neighbours import Neighbours
 from .panels import Panels, times
 from .sparse import cached_matrix, normalise, parts
@@ -28,7 +28,7 @@ _BUCKETS = 1 << 14
 class Summarizer(harness.Learner):
     def __init__(self, inputs: harness.Inputs, context: harness.Context, neighbours: int) -> None:
         self._inputs, self._context, self._count = inputs, context, neighbours
-        self._features = Features(VIEWS, inputs, context)
+        self._features = TfIdf(VIEWS, inputs, context)
         self._labelled: list[tuple[int, str]] = []
         self._templates: list[Template] = []
         self._neighbours: dict[str, Neighbours] = {}  # by the fingerprint of the queries

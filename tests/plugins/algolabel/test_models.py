@@ -17,6 +17,7 @@ from harness_plugins.models.ngram.panels import times
 from harness_plugins.tasks.metrics import f1
 from tests import elsewhere
 from tests.learners import weights
+from tests.peers import logistic_labels
 from tests.support import evaluate
 
 from . import problems
@@ -292,20 +293,7 @@ def test_a_missing_library_is_named_with_its_install_command(official, cli, monk
 
 @pytest.mark.parametrize("task", ["text", "code", "dual"])
 def test_ngram_is_not_behind_tf_idf_with_logistic_regression(real_data, cli, task):
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.linear_model import LogisticRegression
-
     splits = data.load(Registry.installed().entry(harness.Task, f"algolabel-{task}")).splits
     train, held_out = (splits.examples[split] for split in ("train", "validation"))
-    vectoriser = TfidfVectorizer(
-        sublinear_tf=True, ngram_range=(1, 2), min_df=2, token_pattern=r"\w+|\S"
-    )
-    texts = [
-        [" ".join(some.inputs.snippets[at] for at in row) for row in some.inputs.index]
-        for some in (train, held_out)
-    ]
-    known, new = vectoriser.fit_transform(texts[0]), vectoriser.transform(texts[1])
-    peer = LogisticRegression(solver="liblinear")
-    found = np.column_stack([peer.fit(known, y).predict_proba(new)[:, 1] for y in train.labels.T])
     ours = cli("train", f"--task=algolabel-{task}", "--model=ngram", "--on=validation", "--json")
-    assert ours.json()["metrics"]["f1"] > f1(found > 0.4, held_out.labels)
+    assert ours.json()["metrics"]["f1"] > f1(logistic_labels(train, held_out), held_out.labels)
