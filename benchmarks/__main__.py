@@ -9,7 +9,7 @@ BENCHMARKS = (
     *("bleu", "codebertscore", "uncertainty", "kcenter", "seed", "startup"),
     *("acquisitions", "sampling", "scaling"),
     *("finetune", "clones", "decoding", "gpu"),
-    *("algolabelnet", "preprocessing"),
+    *("algolabelnet", "preprocessing", "boards"),
 )
 WHEN_NAMED = ("algolabel", "safe")  # scores, which take hours
 HEADER = ("Work", "harness", "Peer", "Ratio", "Target")  # unless a benchmark has its own

@@ -3,11 +3,12 @@
 from harness.contracts import Model
 from harness.errors import HarnessError
 from harness.experiment import Experiment
-from harness.loop import _initial_order
 from harness.machine import choose_device
 from harness.options import Options
-from harness.protocol import Protocol
+from harness.protocol import Protocol, initial_order
 from harness.registry import Registry
+from harness_plugins.tasks.metrics import f1
+from tests.peers import logistic_labels
 
 from .common import load, note, timed
 
@@ -56,6 +57,7 @@ def run():
             if not number:
                 floor = cells(experiment.floors[FLOOR], "", "")
                 yield [f"{task} ({data.edition_name})", FLOOR.capitalize(), "", *floor]
+                yield ["", "scikit-learn's logistic regression", "", *peer(experiment)]
             try:
                 scores, seconds = trained(experiment)
             except HarnessError as error:
@@ -64,9 +66,14 @@ def run():
             yield ["", f"`{name}`", option and f"`{option}`", *cells(scores, published, seconds)]
 
 
+def peer(experiment):
+    found, test = logistic_labels(experiment.train, experiment.test), experiment.test.labels
+    return cells({"f1": f1(found, test), "hamming_loss": (found != test).mean()}, "", "")
+
+
 def trained(experiment):
     """As `harness train` does. The time leaves out what is prepared once and cached."""
-    rows = _initial_order(experiment, 0)
+    rows = initial_order(len(experiment.train), 0)
     experiment.fit(experiment.new_learner(0), rows[:8], 0, 0)
     learner = experiment.new_learner(0)
     seconds, _ = timed(lambda: experiment.fit(learner, rows, 0, 0), 1)

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import harness
-from tests.memory import peak_growth
+from harness.testing.growth import peak_growth
 from tests.pools import installed, output_pool, select
 
 from .common import timed

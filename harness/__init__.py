@@ -1,4 +1,4 @@
-"""A benchmark for active learning on code models. These names are all that a plugin needs."""
+"""A benchmark for active learning on code models. These names are its Python interface."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -19,11 +19,13 @@ from .hooks import hookimpl
 from .learner import Learner
 
 if TYPE_CHECKING:
+    from .api import evaluate
     from .context import Context
     from .examples import Examples, Inputs
     from .limits import require_memory
     from .pool import Labelled, Pool
     from .records import Run
+    from .result import Result
 
 # Imported on first use, so that listing plugins loads no numeric library.
 _LAZY = {
@@ -32,7 +34,9 @@ _LAZY = {
     "Inputs": "examples",
     "Labelled": "pool",
     "Pool": "pool",
+    "Result": "result",
     "Run": "records",
+    "evaluate": "api",
     "require_memory": "limits",
 }
 
@@ -53,8 +57,10 @@ __all__ = [
     "Option",
     "Pace",
     "Pool",
+    "Result",
     "Run",
     "Task",
+    "evaluate",
     "hookimpl",
     "require_memory",
 ]

@@ -34,7 +34,7 @@ def acquire(
         candidates.copy(),
         Labelled(sources, labelled.copy(), experiment.train.labels[labelled]),
         generator(Stream.ACQUISITION, job.seed, round_),
-        _as_stored(state),
+        as_stored(state),
     )
     with blame(acquisition):
         select = resolve(acquisition.select)
@@ -44,7 +44,7 @@ def acquire(
         # Runs share a distance's preparation, but each would need it if it ran alone.
         seconds = perf_counter() - start + (preparing if round_ == 1 else 0)
         positions = check_picks(picks, count, len(candidates))
-        return candidates[positions], _as_stored(pool.state), seconds
+        return candidates[positions], as_stored(pool.state), seconds
 
 
 def _sources(job: Job, learner: Learner, round_: int) -> tuple[Sources, float]:
@@ -69,7 +69,7 @@ def _sources(job: Job, learner: Learner, round_: int) -> tuple[Sources, float]:
     return sources, seconds
 
 
-def _as_stored(state: State) -> State:
+def as_stored(state: State) -> State:
     """Every round sees the state as a resumed run would."""
     try:
         return dict(json.loads(json.dumps(state, allow_nan=False)))

@@ -13,6 +13,7 @@ from .estimates import Pace
 KINDS = ("multiclass", "binary", "multilabel", "generation")
 FEATURES = ("tokens", "embedding", "output")
 OUTPUTS = ("probabilities", "confidence", "likelihood", "dropout", *FEATURES)
+DEVICES = ("auto", "cpu", "cuda", "mps")
 
 Code: TypeAlias = Callable[..., Any] | str  # a callable, or "module:attribute"
 Value: TypeAlias = bool | int | float | str
@@ -45,6 +46,7 @@ class Option:
     minimum: float | None = None
     maximum: float | None = None
     choices: Sequence[str] = ()
+    runs_code: bool = False  # whether changing it can run others' code, which a replay never does
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,13 @@ class Plugin:
 
     def __str__(self) -> str:
         return f"{self.family} '{self.name}'"
+
+    @property
+    def summary(self) -> str:
+        """Its description, or the first line of its code's docstring."""
+        code = self.codes[0]
+        docstring = "" if isinstance(code, str) else getattr(code, "func", code).__doc__ or ""
+        return self.description or docstring.strip().partition("\n")[0]
 
     @property
     def stem(self) -> str:

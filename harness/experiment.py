@@ -21,7 +21,7 @@ from .guard import blame
 from .learner import Learner
 from .machine import describe
 from .options import Options
-from .protocol import Protocol, Stream, generator, seed_globals
+from .protocol import FIXED, Protocol, Stream, generator, is_standard, seed_globals
 from .provenance import code_digest, digest, may_import
 from .records import Setting
 from .registry import Registry
@@ -135,7 +135,6 @@ class Experiment:
     @cached_property
     def setting(self) -> Setting:
         """With no floors, which take time: a run adds them when it starts."""
-        standard = Protocol()
         splits = self.data.splits.examples
         return Setting(
             key=self.board_key,
@@ -147,8 +146,8 @@ class Experiment:
             test_size=len(self.test),
             schedule=list(self.schedule),
             standard=self.train is splits["train"]
-            and self.test is splits[standard.on]
-            and self.schedule == standard.schedule(len(self.train)),
+            and self.test is splits[FIXED.on]
+            and is_standard(self.schedule, len(self.train)),
             task_version=self.task.version,
             model_version=self.model.version,
             model_options=dict(self.options.changed(self.model)),
@@ -159,6 +158,7 @@ class Experiment:
             floors={},
             source=self.task.source,
             licence=self.task.licence,
+            kind=self.task.kind,
         )
 
     @cached_property

@@ -6,13 +6,14 @@ from datetime import UTC, datetime
 from functools import cache, cached_property
 
 from . import data, defaults
-from .contracts import OUTPUTS, Acquisition, Distance, Model, Plugin, Task
-from .errors import HarnessError, PluginError
+from .contracts import DEVICES, FEATURES, OUTPUTS, Acquisition, Distance, Model, Plugin, Task
+from .errors import HarnessError, PluginError, unknown
 from .experiment import Experiment
 from .limits import require_memory, require_model_memory
 from .machine import choose_device, describe
 from .options import Options
-from .protocol import SEEDS, Protocol
+from .origins import origin_of
+from .protocol import SEEDS, Protocol, require_count
 from .provenance import DISTRIBUTION, digest, libraries
 from .records import Run, method_name
 from .registry import P, Registry
@@ -30,6 +31,16 @@ class Request:
     seeds: Sequence[int] = SEEDS
     protocol: Protocol = field(default_factory=Protocol)
     device: str = "auto"
+
+    def __post_init__(self) -> None:
+        if not (self.acquisitions and self.seeds):
+            raise HarnessError("Name an acquisition and a seed, at the least.")
+        for seed in self.seeds:
+            require_count("A seed", seed, 0)
+        for feature in set(self.features) - set(FEATURES):
+            raise unknown("feature", feature, FEATURES)
+        if self.device not in DEVICES:
+            raise unknown("device", self.device, DEVICES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +85,11 @@ class Job:
             options=dict(experiment.options.changed(*plugins)),
             seed=self.seed,
             setting=experiment.setting,
+            plugins=[
+                origin_of(experiment.registry.entry(type(plugin), plugin.name))
+                for plugin in (experiment.task, *plugins)
+            ],
+            model_revision=experiment.revision(experiment.model),
             revision=digest(experiment.revision(*plugins), experiment.board_key, method.feature),
             extra_metrics=experiment.scoring.extras,
             environment=describe(experiment.device)
@@ -178,7 +194,7 @@ def _method_objection(task: Task, model: Model, method: Method) -> str | None:
 
 def _require_it_can_start(experiment: Experiment) -> None:
     protocol, size = experiment.protocol, len(experiment.train)
-    if size < protocol.init + bool(protocol.rounds):
+    if size < (protocol.init or 0) + bool(protocol.rounds):
         raise HarnessError(f"its pool has {size:,} examples. Use a smaller --init")
     experiment.assets(experiment.model)
     require_model_memory(str(experiment.model), int(experiment.pace.memory), experiment.device)

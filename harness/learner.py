@@ -43,3 +43,7 @@ class Learner(ABC):
 
     def load(self, folder: Path) -> None:
         raise NotImplementedError
+
+
+def saves(learner: Learner) -> bool:
+    return getattr(type(learner), "save", Learner.save) is not Learner.save

@@ -2,7 +2,7 @@
 
 import gc
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -10,18 +10,21 @@ from time import perf_counter
 
 import numpy as np
 
-from .acquire import acquire
+from .acquire import State, acquire
 from .errors import PluginError
-from .experiment import Experiment, read_json, write_json
+from .experiment import read_json, write_json
 from .files import cache_folder, cached
 from .grid import Job
 from .guard import blame
-from .learner import Learner
-from .protocol import Stream, generator
+from .learner import Learner, saves
+from .protocol import initial_order
 from .provenance import digest
 from .records import Round, Run, Seconds
 from .scoring import Metrics
 from .store import Slot
+
+# From the labelled rows, the round and a state: the rows to label, a new state, and the seconds.
+Choose = Callable[[Job, Learner, np.ndarray, int, State], tuple[np.ndarray, State, float]]
 
 
 def run_jobs(jobs: Sequence[Job], out: Path, keep_going: bool = True) -> Iterator[Run]:
@@ -40,20 +43,13 @@ def run_jobs(jobs: Sequence[Job], out: Path, keep_going: bool = True) -> Iterato
         experiment.release()
 
 
-def train_on_everything(experiment: Experiment, seed: int) -> Metrics:
-    """The full-data reference."""
-    learner = experiment.new_learner(seed)
-    experiment.fit(learner, _initial_order(experiment, seed), seed, 0)
-    return experiment.score(learner)
-
-
 def _run(job: Job, slot: Slot, run: Run, keep_going: bool) -> Run:
     notify = job.experiment.registry.notify
     run = run.model_copy(update={"status": "running", "error": None})
     notify("harness_run_started", run)
     try:
-        for advanced, learner in _rounds(job, slot, run):
-            if advanced.status == "running" and _saves(learner):
+        for advanced, learner in rounds(job, run, slot.checkpoint(run)):
+            if advanced.status == "running" and saves(learner):
                 slot.save_checkpoint(advanced, partial(_save, job, learner))
             run = slot.write(advanced)
             notify("harness_round_finished", run)
@@ -65,32 +61,30 @@ def _run(job: Job, slot: Slot, run: Run, keep_going: bool) -> Run:
     return run
 
 
-def _rounds(job: Job, slot: Slot, run: Run) -> Iterator[tuple[Run, Learner]]:
+def rounds(
+    job: Job, run: Run, checkpoint: Path | None = None, choose: Choose = acquire
+) -> Iterator[tuple[Run, Learner]]:
     """The record and the model after each round that `run` lacks."""
     experiment, seed = job.experiment, job.seed
     if run.rounds:
         selected = [row for round_ in run.rounds for row in round_.selected]
         labelled = np.searchsorted(experiment.canonical, selected)
-        learner = _restore(job, slot.checkpoint(run), labelled)
+        learner = _restore(job, checkpoint, labelled)
     else:
         setting = run.setting.model_copy(update={"floors": experiment.floors})
-        labelled = _initial_order(experiment, seed)[: experiment.schedule[0]]
+        labelled = initial_order(len(experiment.train), seed)[: experiment.schedule[0]]
         learner, metrics, seconds = _round_zero(job, labelled)
         run = _extended(
             job, run.model_copy(update={"setting": setting}), labelled, metrics, seconds
         )
         yield run, learner
     for round_ in range(len(run.rounds), len(experiment.schedule)):
-        picked, state, selecting = acquire(job, learner, labelled, round_, run.state)
+        picked, state, selecting = choose(job, learner, labelled, round_, run.state)
         gc.collect(1)  # or a cycle in a plugin would keep each round's arrays
         labelled = np.concatenate([labelled, picked])
         metrics, seconds = _fit_and_score(job, learner, labelled, round_, selecting)
         run = _extended(job, run.model_copy(update={"state": state}), picked, metrics, seconds)
         yield run, learner
-
-
-def _initial_order(experiment: Experiment, seed: int) -> np.ndarray:
-    return generator(Stream.INITIAL, seed).permutation(len(experiment.train))
 
 
 def _fit_and_score(
@@ -115,7 +109,7 @@ def _round_zero(job: Job, labelled: np.ndarray) -> tuple[Learner, Metrics, Secon
 
     def write(start: Start, folder: Path) -> None:
         learner, metrics, seconds = start
-        if _saves(learner):
+        if saves(learner):
             (folder / "model").mkdir()
             _save(job, learner, folder / "model")
             write_json([metrics, seconds.model_dump(), experiment.scoring.extras], folder)
@@ -126,6 +120,8 @@ def _round_zero(job: Job, labelled: np.ndarray) -> tuple[Learner, Metrics, Secon
             metrics = experiment.score(learner)
         return learner, metrics, Seconds(**seconds)
 
+    if experiment.setting.is_reference:  # no other run starts from it
+        return compute()
     # A model can be 500 MB, so a board keeps only its latest for each seed.
     place = f"round-zero/{digest(experiment.board_key, job.seed)}"
     revision = experiment.revision(experiment.model)
@@ -135,9 +131,9 @@ def _round_zero(job: Job, labelled: np.ndarray) -> tuple[Learner, Metrics, Secon
     return cached(f"{place}/{revision}", compute, write, read)
 
 
-def _restore(job: Job, checkpoint: Path, labelled: np.ndarray) -> Learner:
+def _restore(job: Job, checkpoint: Path | None, labelled: np.ndarray) -> Learner:
     """From its checkpoint or, where that is missing or damaged, by refitting along the picks."""
-    if checkpoint.is_dir():
+    if checkpoint and checkpoint.is_dir():
         try:
             return _load(job, checkpoint)
         except PluginError:
@@ -159,10 +155,6 @@ def _extended(job: Job, run: Run, picked: np.ndarray, metrics: Metrics, seconds:
     if round_.labelled == schedule[-1]:
         changes |= {"status": "finished", "state": {}}
     return run.model_copy(update=changes)
-
-
-def _saves(learner: Learner) -> bool:
-    return getattr(type(learner), "save", Learner.save) is not Learner.save
 
 
 def _save(job: Job, learner: Learner, folder: Path) -> None:

@@ -51,7 +51,7 @@ def plan(jobs: Sequence[Job], out: Path) -> list[Step]:
         for run in stored if left else ():
             first = len(run.rounds) or int(run.seed in started[experiment])
             started[experiment].add(run.seed)
-            modelling += _model_seconds(experiment, method, first)
+            modelling += model_seconds(experiment, method, first)
         if left and method.distance and (cost := experiment.cost(method.distance)):
             measuring = cost.seconds_a_pair * sum(_pairs(experiment, method, run) for run in stored)
             if (experiment, method.distance.name) not in prepared:
@@ -76,7 +76,7 @@ def plan(jobs: Sequence[Job], out: Path) -> list[Step]:
     return steps
 
 
-def _model_seconds(experiment: Experiment, method: Method, first: int) -> float:
+def model_seconds(experiment: Experiment, method: Method, first: int) -> float:
     """For one run's rounds from `first` on."""
     pace, needs = experiment.pace, method.needs(experiment.task.kind)
     passes = int(experiment.options.of(method.acquisition).get("passes", 20))

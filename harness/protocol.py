@@ -2,13 +2,15 @@
 
 import random
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
 
 import numpy as np
 
-from .errors import HarnessError
+from .errors import HarnessError, unknown
 from .examples import Examples
 
 SEEDS = (0, 1, 2, 3, 4)
@@ -42,9 +44,33 @@ def seed_globals(stream: Stream, seed: int, round_: int) -> None:
         torch.manual_seed(value)
 
 
+@contextmanager
+def globals_kept() -> Iterator[None]:
+    """Leaves a caller's global generators as it had them."""
+    python, numpy, torch = random.getstate(), np.random.get_state(), sys.modules.get("torch")
+    torchs = torch and torch.get_rng_state()
+    try:
+        yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)
+        if torch:
+            torch.set_rng_state(torchs)
+
+
+def initial_order(pool_size: int, seed: int) -> np.ndarray:
+    """Its start is the initial labels."""
+    return generator(Stream.INITIAL, seed).permutation(pool_size)
+
+
+def require_count(name: str, value: object, least: int) -> None:
+    if not isinstance(value, int | np.integer) or value < least:
+        raise HarnessError(f"{name} takes a whole number, {least} or more, not {value!r}.")
+
+
 @dataclass(frozen=True)
 class Protocol:
-    init: int = 500
+    init: int | None = 500  # None is the whole pool
     budget: str = "1%"  # a share of the pool, or a count
     rounds: int = 10
     on: str = "test"
@@ -53,6 +79,11 @@ class Protocol:
 
     def __post_init__(self) -> None:
         self.batch(1)
+        for name, least in {"init": 1, "rounds": 0, "pool_size": 1, "test_size": 1}.items():
+            if (count := getattr(self, name)) is not None or name == "rounds":
+                require_count(name, count, least)
+        if self.on not in (splits := ("test", "validation")):
+            raise unknown("split to score on named", str(self.on), splits)
 
     def batch(self, pool_size: int) -> int:
         """The labels that one round adds."""
@@ -67,9 +98,9 @@ class Protocol:
 
     def schedule(self, pool_size: int) -> tuple[int, ...]:
         """The labels held after each round. It ends early where the pool runs out."""
-        batch = self.batch(pool_size)
-        last = min(self.init + self.rounds * batch, pool_size)
-        return (*range(self.init, last, batch), last)
+        first, batch = self.init or pool_size, self.batch(pool_size)
+        last = min(first + self.rounds * batch, pool_size)
+        return (*range(first, last, batch), last)
 
     def divide(self, splits: dict[str, Examples]) -> tuple[np.ndarray, Examples]:
         """The training rows in the pool, and the examples to score on. No seed moves them."""
@@ -82,6 +113,14 @@ class Protocol:
             rows, held_out = rows[~carved], train.take(rows[carved])
         scored = _sample(len(held_out), self.test_size, 1)
         return rows[_sample(len(rows), self.pool_size, 2)], held_out.take(scored)
+
+
+FIXED, REFERENCE = Protocol(), Protocol(init=None, rounds=0)
+
+
+def is_standard(schedule: Sequence[int], pool_size: int) -> bool:
+    """Whether it is the fixed protocol's, or the full-data reference's."""
+    return tuple(schedule) in (FIXED.schedule(pool_size), REFERENCE.schedule(pool_size))
 
 
 def _carve(groups: np.ndarray) -> np.ndarray:

@@ -6,7 +6,6 @@ import json
 import os
 import platform
 import sys
-import uuid
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import metadata
@@ -30,8 +29,8 @@ def digest(*parts: object) -> str:
 
 def code_digest(*entries: Entry) -> str:
     """Covers the core, these plugins, the local modules that they import, and their libraries."""
-    if any(entry.origin is None for entry in entries):
-        return uuid.uuid4().hex  # a bare function: nothing says what it depends on
+    if nonces := [entry.nonce for entry in entries if entry.origin is None]:
+        return digest(nonces)
     distributions = {DISTRIBUTION, *(entry.distribution for entry in entries)}
     return digest(
         [_modules("harness"), *map(_modules_of, entries)],

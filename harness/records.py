@@ -1,6 +1,7 @@
 """The run record: one JSON file a run, from which every board is built."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -38,6 +39,12 @@ class Setting(Record):
     licence: str
     checkpoint: str | None = None  # the pretrained weights: their name and digest
     tolerance: float = 0.2  # points by which the model's primary score may differ between machines
+    kind: str | None = None  # the task's
+
+    @property
+    def is_reference(self) -> bool:
+        """Whether the whole pool is labelled at once: the score that a few labels aim for."""
+        return self.schedule == [self.pool_size]
 
     def floors_of(self, metric: str) -> dict[str, float]:
         """By name. A metric of the model's own, or of `--metric`, has none."""
@@ -56,6 +63,17 @@ class Seconds(Record):
     score: float
 
 
+class Origin(Record):
+    """Where one of a run's plugins came from."""
+
+    family: str
+    name: str
+    description: str = ""
+    distribution: str | None = None  # None for one that was not installed
+    version: str | None = None
+    source: str | None = None  # a public address
+
+
 class Run(Record):
     format: Literal[1] = 1
     status: Literal["running", "finished", "failed"] = "running"
@@ -69,7 +87,9 @@ class Run(Record):
     rounds: list[Round] = []
     seconds: list[Seconds] = []  # by round; apart from `rounds`, which repeat exactly
     setting: Setting
+    plugins: list[Origin] = []
     revision: str  # the reuse key, less the seed
+    model_revision: str = ""  # where two runs share it, the same picks give the very same scores
     extra_metrics: dict[str, str] = {}  # by the name of each `--metric`: the digest of its code
     environment: dict[str, str | int]
     updated: AwareDatetime
@@ -96,6 +116,21 @@ class Run(Record):
         own = {k: v for k, v in self.options.items() if k not in self.setting.model_options}
         return method_name(self.acquisition, self.distance, self.feature, own)
 
+    @property
+    def picks(self) -> list[list[int]]:
+        return [round_.selected for round_ in self.rounds]
+
+    @property
+    def title(self) -> str:
+        method = "all labels" if self.setting.is_reference else self.method
+        return f"{self.task} · {self.model} · {method} · seed {self.seed}"
+
+    def origin(self, family: str) -> Origin | None:
+        return next((origin for origin in self.plugins if origin.family == family), None)
+
+    def to_bytes(self) -> bytes:
+        return self.model_dump_json().encode() + b"\n"
+
 
 def method_name(
     acquisition: str, distance: str | None, feature: str | None, options: dict[str, Value]
@@ -104,19 +139,33 @@ def method_name(
     return f"{acquisition} ({', '.join(filter(None, details))})" if any(details) else acquisition
 
 
-def read_run(path: Path) -> Run | None:
+def read_run(path: Path, stored: bytes | None = None) -> Run | None:
     """None for a JSON file that is something else."""
-    advice = "Move or delete it."
     try:
-        content = json.loads(path.read_bytes())
+        return parse_run(path.read_bytes() if stored is None else stored)
+    except HarnessError as error:
+        advice = "" if isinstance(error, TooNew) else " Move or delete it."
+        raise HarnessError(f"{path} {error}.{advice}") from None
+
+
+class TooNew(HarnessError):
+    """A later release wrote it."""
+
+
+def parse_run(stored: bytes, extra: Literal["ignore", "forbid"] = "ignore") -> Run | None:
+    """An error's message lacks its subject. `extra` is about keys that no record has."""
+    with suppress(ValidationError):  # the quick way; the other tells what is wrong
+        return Run.model_validate_json(stored, extra=extra)
+    try:
+        content = json.loads(stored)
         if not isinstance(content, dict) or not {"format", "rounds"} <= content.keys():
             return None
         if isinstance(content["format"], int) and content["format"] > FORMAT:
-            raise HarnessError(f"{path} has record format {content['format']}. Upgrade harness.")
-        return Run.model_validate(content)
+            raise TooNew(f"has record format {content['format']}. Upgrade harness")
+        return Run.model_validate(content, extra=extra)
     except ValidationError as error:
         first = error.errors()[0]
         fault = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
-        raise HarnessError(f"{path} is a damaged run record ({fault}). {advice}") from None
-    except ValueError as error:
-        raise HarnessError(f"{path} is not whole JSON ({error}). {advice}") from None
+        raise HarnessError(f"is a damaged run record ({fault})") from None
+    except (ValueError, RecursionError) as error:
+        raise HarnessError(f"is not whole JSON ({error})") from None

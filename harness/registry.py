@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -18,7 +19,7 @@ from .guard import blame
 if TYPE_CHECKING:
     from .records import Run
 
-FAMILIES = (Task, Model, Acquisition, Distance)
+FAMILIES: tuple[type[Plugin], ...] = (Task, Model, Acquisition, Distance)
 P = TypeVar("P", bound=Plugin)
 log = logging.getLogger("harness")
 
@@ -27,6 +28,8 @@ log = logging.getLogger("harness")
 class Entry:
     plugin: Plugin
     origin: EntryPoint | None  # None for one that was added in this process
+    # For those, it stands for the source: nothing says what a notebook's function depends on.
+    nonce: str = field(default_factory=lambda: os.urandom(16).hex())
 
     @property
     def distribution(self) -> str:
@@ -72,6 +75,16 @@ class Registry:
         self._culprits[id(implementation)] = f"an observer of {_distribution(origin)}"
         for plugin in declared:
             self._entries[plugin.family][plugin.name].append(Entry(plugin, origin))
+
+    def declare(self, plugin: Plugin) -> None:
+        """Add one that need not be installed. It may not take another's name, and so its row."""
+        same_name = self._entries[plugin.family][plugin.name]
+        if not same_name:
+            same_name.append(Entry(plugin, None))
+        elif same_name[0].plugin != plugin:
+            raise HarnessError(
+                f"The name of the {plugin} is taken, by {same_name[0].distribution}. Rename yours."
+            )
 
     def names(self, family: type[Plugin]) -> list[str]:
         return sorted(self._entries[family.family])

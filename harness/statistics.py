@@ -1,6 +1,5 @@
-"""The statistics of a board. Seeds pair the runs of two methods."""
+"""The statistics of a board. Seeds pair the runs of two methods, and are the last axis."""
 
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +9,10 @@ LEVEL = 0.05
 
 
 class Difference(NamedTuple):
-    mean: float
-    low: float
-    high: float
-    p: float
+    mean: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    p: np.ndarray
 
 
 def aulc(labels: np.ndarray, curves: np.ndarray) -> np.ndarray:
@@ -25,10 +24,11 @@ def aulc(labels: np.ndarray, curves: np.ndarray) -> np.ndarray:
 
 def paired(differences: np.ndarray) -> Difference:
     """The mean of two or more differences, its t-interval, and the two-sided p-value."""
-    mean, freedom = float(differences.mean()), len(differences) - 1
-    error = float(differences.std(ddof=1) / np.sqrt(len(differences)))
-    half = float(stdtrit(freedom, 1 - LEVEL / 2)) * error
-    p = 2 * float(stdtr(freedom, -abs(mean) / error)) if error else float(mean == 0)
+    mean, count = differences.mean(axis=-1), differences.shape[-1]
+    error = differences.std(axis=-1, ddof=1) / np.sqrt(count)
+    half = stdtrit(count - 1, 1 - LEVEL / 2) * error
+    with np.errstate(all="ignore"):
+        p = np.where(mean == 0, 1, 2 * stdtr(count - 1, -abs(mean) / error))
     return Difference(mean, mean - half, mean + half, p)
 
 
@@ -44,12 +44,26 @@ def holm(p_values: np.ndarray) -> np.ndarray:
 
 def ranks(scores: np.ndarray) -> list[int]:
     """For each row of a methods × seeds matrix, 1 plus the number of rows that beat it."""
-    pairs = list(combinations(range(len(scores)), 2))
-    tests = [paired(scores[first] - scores[second]) for first, second in pairs]
-    result = [1] * len(scores)
-    for pair, test, rejected in zip(
-        pairs, tests, holm(np.array([t.p for t in tests])), strict=True
-    ):
-        if rejected:
-            result[pair[test.mean > 0]] += 1
-    return result
+    first, second = np.triu_indices(len(scores), 1)
+    tests = paired(scores[first] - scores[second])
+    losers = np.where(tests.mean > 0, second, first)[holm(tests.p)]
+    return (1 + np.bincount(losers, minlength=len(scores))).tolist()
+
+
+def wins(curves: np.ndarray) -> np.ndarray:
+    """From methods × rounds × seeds: the rounds in which each method is surely above each other."""
+    return (paired(curves[:, None] - curves).low > 0).sum(axis=-1)
+
+
+def labels_saved(labels: np.ndarray, curve: np.ndarray, baseline: np.ndarray) -> float:
+    """The share of the baseline's labels that `curve` does without, for the lower final score."""
+    target = min(curve[-1], baseline[-1])
+    return 1 - _labels_to_hold(labels, curve, target) / _labels_to_hold(labels, baseline, target)
+
+
+def _labels_to_hold(labels: np.ndarray, curve: np.ndarray, target: float) -> float:
+    """From where it stays at or above `target`. A first crossing would reward a lucky round."""
+    if not len(below := np.flatnonzero(curve < target)):
+        return float(labels[0])
+    crossing = slice(below[-1], below[-1] + 2)
+    return float(np.interp(target, curve[crossing], labels[crossing]))

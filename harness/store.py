@@ -6,30 +6,63 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
 
 from .errors import HarnessError
 from .files import new_folder, slug, write_atomically
+from .ledger import LEDGER_FILE, Ledger
 from .provenance import digest, require_unedited
 from .records import Run, read_run
 
 BOARD_FILE = "leaderboard.json"
 
 
+def record_files(folder: Path) -> list[Path]:
+    """The files under `folder` that may be records."""
+    return [
+        path
+        for path in sorted(folder.rglob("*.json"))
+        if path.name not in (BOARD_FILE, LEDGER_FILE)
+        and all(part[0] != "." for part in path.relative_to(folder).parts)
+    ]
+
+
+def is_filed(path: Path) -> bool:
+    """Whether it is where a record belongs. Elsewhere, a file may well be something else."""
+    return path.absolute().parent.name == "runs"
+
+
 def read_runs(folder: Path) -> list[Run]:
-    """Every record under `folder`. Outside `runs/`, a broken file may well be something else."""
-    runs = []
-    for path in sorted(folder.rglob("*.json")):
-        if path.name != BOARD_FILE and all(p[0] != "." for p in path.relative_to(folder).parts):
-            try:
-                runs.append(read_run(path))
-            except HarnessError as error:
-                if path.absolute().parent.name == "runs":
-                    raise
-                logging.getLogger("harness").warning("%s It is left out.", error)
-    return [run for run in runs if run]
+    """Every record under `folder`, for boards: with its level, and no picks after round 0."""
+    runs, ledger = [], cache(Ledger)
+    for path in record_files(folder):
+        stored = path.read_bytes()
+        try:
+            run = read_run(path, stored)
+        except HarnessError as error:
+            if is_filed(path):
+                raise
+            logging.getLogger("harness").warning("%s It is left out.", error)
+            continue
+        if run:
+            for round_ in run.rounds[1:]:  # thousands of records' would take gigabytes
+                round_.selected.clear()
+            runs.append(
+                ledger(path.parent).apply(path.name, stored, run) if is_filed(path) else run
+            )
+    return runs
+
+
+def place_of(run: Run) -> Path:
+    """Under a folder of results. Its name ends in the reuse key."""
+    parts = [run.model, run.acquisition, run.distance, f"seed{run.seed}"]
+    if run.setting.is_reference:
+        parts[1:3] = ["all-labels"]
+    key = digest(run.revision, run.seed, *sorted(run.extra_metrics.items()))
+    return Path(slug(run.task), "runs", "-".join([*map(slug, filter(None, parts)), f"{key}.json"]))
 
 
 def results_folder(folder: Path) -> Path:
@@ -39,14 +72,11 @@ def results_folder(folder: Path) -> Path:
 
 
 class Slot:
-    """Where one run lives. Its name ends in the reuse key."""
+    """Where one run lives."""
 
     def __init__(self, out: Path, blank: Run) -> None:
-        self._blank = blank
-        parts = [blank.model, blank.acquisition, blank.distance, f"seed{blank.seed}"]
-        self._prefix = "-".join(slug(part) for part in parts if part)
-        key = digest(blank.revision, blank.seed, *sorted(blank.extra_metrics.items()))
-        self.path = out / slug(blank.task) / "runs" / f"{self._prefix}-{key}.json"
+        self._blank, self.path = blank, out / place_of(blank)
+        self._prefix, _, key = self.path.stem.rpartition("-")
         self._work = self.path.parent / ".work" / key
 
     def read(self) -> Run:
@@ -62,7 +92,7 @@ class Slot:
     def write(self, run: Run) -> Run:
         require_unedited()
         run = run.model_copy(update={"updated": datetime.now(UTC)})
-        write_atomically(self.path, run.model_dump_json().encode() + b"\n")
+        write_atomically(self.path, run.to_bytes())
         keep = None if run.status == "finished" else self.checkpoint(run)
         for stale in self._work.glob("*"):
             if stale != keep:

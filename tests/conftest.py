@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from harness.cli import main
 from tests.encoders import MINILM, checkpoint
+from tests.environments import build, committed_copy
 from tests.support import install, result
 
 settings.register_profile(
@@ -104,6 +105,16 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_encoder(tiny):
     return tiny("roberta")
+
+
+@pytest.fixture(scope="session")
+def source(tmp_path_factory):
+    return committed_copy(tmp_path_factory.mktemp("wheel") / "source")
+
+
+@pytest.fixture(scope="session")
+def wheel(source):
+    return build(source)
 
 
 @pytest.fixture

@@ -1,62 +1,14 @@
 """The built wheel and a third party's plugin, installed away from the checkout."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
 import sys
-import sysconfig
-import venv
 import zipfile
 
-import pytest
-
+from tests.environments import build, environment_with, run
 from tests.support import ROOT, install
 
 GUIDE = (ROOT / "docs/plugins.md").read_text()
-
-
-def run(*command, **environment):
-    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def build(source):
-    run(
-        sys.executable,
-        "-m",
-        "build",
-        "--wheel",
-        "--no-isolation",
-        "--outdir",
-        source / "dist",
-        source,
-    )
-    (wheel,) = (source / "dist").iterdir()
-    return wheel
-
-
-@pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    source = tmp_path_factory.mktemp("wheel") / "source"
-    shutil.copytree(
-        ROOT,
-        source,
-        ignore=shutil.ignore_patterns(
-            ".*", "__pycache__", "*.egg-info", "results", "build", "dist"
-        ),
-    )
-    git = "git", "-C", source, "-c", "user.name=tests", "-c", "user.email=tests@example.invalid"
-    for step in ("init", "add .", "commit --no-gpg-sign --message=copy"):
-        run(*git, *step.split())
-    return source
-
-
-@pytest.fixture(scope="module")
-def wheel(source):
-    return build(source)
 
 
 def test_the_wheel_holds_every_module_under_names_of_our_own(wheel):
@@ -83,26 +35,7 @@ def test_the_guides_plugin_is_listed_and_runs(wheel, tmp_path):
     for language, name in {"python": "lowest_margin.py", "toml": "pyproject.toml"}.items():
         (project / name).write_text(re.search(rf"```{language}\n(.*?)```", GUIDE, re.DOTALL)[1])
 
-    # The libraries are borrowed from this environment, whose own copy of harness stays unseen.
-    venv.create(tmp_path / "env")
-    python = tmp_path / "env/bin/python"
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "--python",
-        python,
-        "install",
-        "--no-deps",
-        "--no-index",
-        wheel,
-        build(project),
-    )
-    (site,) = (tmp_path / "env/lib").glob("*/site-packages")
-    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    assert run(python, "-c", "import harness_plugins as p; print(p.__file__)").startswith(str(site))
-
-    harness = tmp_path / "env/bin/harness"
+    harness = environment_with(tmp_path / "env", wheel, build(project)) / "harness"
     assert "The examples whose two likeliest classes are closest." in run(harness, "list")
     flags = "--task", "toy", "--init", "30", "--acq", "lowest-margin", "--acq", "margin"
     table = run(harness, "eval", *flags, "--seeds", "2")
@@ -110,7 +43,7 @@ def test_the_guides_plugin_is_listed_and_runs(wheel, tmp_path):
 
 
 def test_the_guides_task_and_model_run(cli, site, tmp_path, monkeypatch):
-    install(site, "reviews", re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)[1])
+    install(site, "reviews", re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)[-1])
     flags = "eval", "--task", "reviews", "--model", "by-length", "--acq", "random", "--init", 20
     assert "Set HARNESS_DATA to a folder that holds reviews/" in cli(*flags).err
     (tmp_path / "reviews").mkdir()

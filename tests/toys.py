@@ -24,11 +24,11 @@ def snippet(rng, topic, verb):
     return "\n".join([f"def {verb}_{word()}({word()}):", *lines])
 
 
-def splits(row):
+def splits(row, size=400):
     from datasets import Dataset
 
     rng = random.Random(0)
-    sizes = {"train": 400, "test": 120}
+    sizes = {"train": size, "test": 120}
     return {
         name: Dataset.from_list([row(rng) for _ in range(size)]) for name, size in sizes.items()
     }
@@ -111,9 +111,9 @@ def stateful(pool, n):
     return np.argsort(pool.probabilities()[:, turn % 2] + 0.1 * noise)[:n]
 
 
-def task(name, row, kind, metric, **details):
+def task(name, row, kind, metric, size=400, **details):
     metrics = [harness.Metric(metric, f"harness_plugins.tasks.metrics:{metric}")]
-    return harness.Task(name, lambda _: splits(row), kind=kind, metrics=metrics, **details)
+    return harness.Task(name, lambda _: splits(row, size), kind=kind, metrics=metrics, **details)
 
 
 @harness.hookimpl
@@ -121,6 +121,7 @@ def harness_tasks():
     floors = [harness.Floor("commonest", "harness_plugins.tasks.floors:commonest")]
     return [
         task("toy", topic_row, "multiclass", "accuracy", floors=floors),
+        task("toy-large", topic_row, "multiclass", "accuracy", 700, floors=floors),
         task("toy-pairs", pair_row, "binary", "f1", inputs=("first", "second"), paired=True),
         task("toy-tags", tags_row, "multilabel", "f1"),
         task("toy-summary", summary_row, "generation", "chrf"),

@@ -1,20 +1,26 @@
 """A board's picture: for each metric, the learning curves and their gain over the baseline."""
 
+from __future__ import annotations
+
 import io
 from itertools import cycle, product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
+from ..provenance import digest
 from . import wording
-from .build import Board
+from .shape import MARK, Board
+
+if TYPE_CHECKING:  # it is slow to import, and most pictures are drawn already
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 _GREY = "#555555"
+_DESIGN = 1  # raise it when the drawing changes, so that pictures are drawn again
+_SETTINGS_SHOWN = {"edition", "schedule", "floors", "higher_is_better"}
 _STYLE: Any = {
     "text.parse_math": False,
     "font.size": 9,
@@ -23,11 +29,49 @@ _STYLE: Any = {
     "axes.grid": True,
     "grid.alpha": 0.25,
     "lines.markersize": 3.5,
+    "axes.titley": 1.0,
+    "legend.fontsize": 9,
 }
 
 
-def picture(board: Board) -> bytes:
-    methods = sorted({row.method for rows in board.rankings.values() for row in rows})
+def _leading(board: Board, count: int = len(_COLOURS)) -> Board:
+    """With no more rows than a picture can show."""
+    methods = {row.method for row in board.leaders(board.setting.primary_metric, count)}
+    kept = {m: [r for r in rows if r.method in methods] for m, rows in board.rankings.items()}
+    return board.model_copy(update={"rankings": {m: rows for m, rows in kept.items() if rows}})
+
+
+def stamp(board: Board) -> str:
+    """Covers what the picture shows. Its bytes would change with matplotlib's version."""
+    shown = {"method", "curve", "gain_curve"}
+    rows = {
+        m: [r.model_dump(include=shown) for r in some]
+        for m, some in _leading(board).rankings.items()
+    }
+    setting = board.setting.model_dump(include=_SETTINGS_SHOWN)
+    heading = wording.title(board), len(board.rows), board.seeds
+    return f"{MARK}: {digest(_DESIGN, heading, setting, list(rows.items()))}"
+
+
+def picture(board: Board, count: int = len(_COLOURS)) -> bytes:
+    buffer = io.BytesIO()
+    metadata, quickly = {"Software": stamp(board)}, {"compress_level": 3}
+    figure(board, count).savefig(
+        buffer, format="png", dpi=110, metadata=metadata, pil_kwargs=quickly
+    )
+    return buffer.getvalue()
+
+
+def figure(whole: Board, count: int) -> Figure:
+    """Of the first `count` rows and the baseline. The site has them all."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    board = _leading(whole, count)
+    methods = [row.method for row in board.rows]
+    heading = _shortened(f"{wording.title(board)} · {board.setting.edition}", 75)
+    if len(methods) < len(whole.rows):
+        heading += f" · {len(methods)} of {len(whole.rows):,} rows"
     looks = cycle(product("os^D", _COLOURS))
     styles = {
         method: dict(
@@ -39,21 +83,37 @@ def picture(board: Board) -> bytes:
         )
         for method in methods
     }
-    with matplotlib.rc_context(_STYLE):
-        height = 3 * len(board.rankings) + 0.5 + 0.2 * -(-len(methods) // 3)
-        figure = Figure(figsize=(9, height), layout="constrained")
-        panels = figure.subplots(len(board.rankings), 2, squeeze=False)
+    with rc_context(_STYLE):
+        # In inches. A layout engine would draw it all twice.
+        above, below = 0.65, 0.6 + 0.2 * -(-len(methods) // 3)
+        height = above + 3.1 * len(board.rankings) - 0.7 + below
+        margins = {
+            "left": 0.075,
+            "right": 0.98,
+            "top": 1 - above / height,
+            "bottom": below / height,
+        }
+        drawn = Figure(figsize=(9, height))
+        panels = drawn.subplots(
+            len(board.rankings),
+            2,
+            squeeze=False,
+            gridspec_kw=margins | {"wspace": 0.2, "hspace": 0.33},
+        )
         lines: dict[str, Any] = {}
         for metric, (left, right) in zip(board.rankings, panels, strict=True):
             lines |= _draw_curves(left, board, metric, styles)
             _draw_gains(right, board, metric, styles)
-        figure.suptitle(
-            f"{wording.title(board)} · {board.setting.edition}", fontweight="bold", wrap=True
-        )
-        figure.legend(lines.values(), lines, loc="outside lower center", ncols=3, frameon=False)
-        buffer = io.BytesIO()
-        figure.savefig(buffer, format="png", dpi=120, metadata={"Software": None})
-    return buffer.getvalue()
+        for axes in panels.flat:  # ticks and their text are most of the time
+            axes.locator_params(nbins=5)
+        drawn.suptitle(heading, y=1 - 0.1 / height, fontweight="bold")
+        names = [_shortened(method, 45) for method in lines]
+        drawn.legend(lines.values(), names, loc="lower center", ncols=3, frameon=False)
+    return drawn
+
+
+def _shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"
 
 
 def _draw_curves(axes: Axes, board: Board, metric: str, styles: dict[str, Any]) -> dict[str, Any]:
@@ -71,11 +131,10 @@ def _draw_curves(axes: Axes, board: Board, metric: str, styles: dict[str, Any]) 
             axes.axhline(floors[name], color=_GREY, linestyle=":", linewidth=1)
             axes.annotate(
                 f"floor: {name}",
-                (labels[-1], floors[name]),
-                (0, -3),
+                (labels[0], floors[name]),
+                (0, 2),
                 textcoords="offset points",
-                ha="right",
-                va="top",
+                va="bottom",
                 color=_GREY,
             )
             axes.margins(y=0.1)

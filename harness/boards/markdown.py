@@ -1,37 +1,37 @@
-"""A task's boards as one Markdown page."""
+"""A task's boards, and the overview, as Markdown."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from . import wording
-from .build import Board
-
-_LEGEND = (
-    "A column such as 5% is the score once that share of the pool has been added to the initial "
-    "labels; the number of labels is in brackets. AULC is the mean height of the learning curve. "
-    "Rank is 1 plus the number of rows that beat this one on AULC, by paired t-tests with Holm's "
-    "correction. Select is the median run's time to choose, over all its rounds."
-)
+from ..files import slug
+from . import overview, wording
+from .shape import MARK, Board, Row
 
 
 def page(boards: Sequence[Board], pictures: Sequence[str]) -> str:
-    setting = boards[0].setting
-    blocks = [f"# Leaderboard: {escape(boards[0].task)}"]
+    first = boards[0]
+    blocks = [f"# Leaderboard: {escape(first.task)}"]
+    blocks += [f"The task: {escape(first.description.rstrip('.'))}."] if first.description else []
     for board, picture in zip(boards, pictures, strict=True):
         blocks += _section(board, picture)
-    credits = {"Data": setting.source, "Licence": setting.licence}
-    blocks += [
-        "---",
-        _LEGEND,
-        " ".join(f"{k}: {escape(v.rstrip('.'))}." for k, v in credits.items() if v),
-    ]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    legend = "\n".join(f"- **{term}.** {meaning}" for term, meaning in wording.LEGEND.items())
+    return _joined([*blocks, "---", legend, escape(wording.credits(first))])
+
+
+def overview_page(boards: Sequence[Board]) -> str:
+    blocks = ["# Leaderboard"]
+    for each in (overviews := overview.overviews(boards)):
+        blocks += [f"## {escape(each.title)}", _figures(overview.table(each))]
+        blocks += [escape(overview.editions(each))]
+    tasks = dict.fromkeys(board.task for board in boards)
+    links = "\n".join(f"- [{escape(task)}]({slug(task)}/leaderboard.md)" for task in tasks)
+    return _joined([*blocks, overview.LEGEND if overviews else "", "## Tasks", links])
 
 
 def escape(text: str) -> str:
     """Names come from plugins, and stay text."""
     return re.sub(
-        r"([\\`*_\[\]<>|&#~$!]|(?<=\w):(?=//)|(?<=www)\.)", r"\\\1", " ".join(text.split())
+        r"([\\`*_\[\]<>|&#~$!@]|(?<=\w):(?=//)|(?<=www)\.)", r"\\\1", " ".join(text.split())
     )
 
 
@@ -46,12 +46,36 @@ def _section(board: Board, picture: str) -> Iterator[str]:
         f"- {escape(fact)}" for fact in [*wording.facts(board), *wording.rank_notes(board)]
     )
     for metric in board.rankings:
-        header, rows = wording.table(board, metric)
-        rule = ["--:", ":--", *["--:"] * (len(header) - 2)]
         yield f"### {escape(wording.heading(board, metric))}"
-        yield table(header, rows, rule)
+        yield _figures(wording.table(board, metric))
         yield " ".join(map(escape, wording.metric_notes(board, metric)))
-    if others := wording.unranked(board):
-        yield "### After the last round"
-        yield table(*others, [":--", *["--:"] * (len(others[0]) - 1)])
     yield f"![Learning curves]({picture})"
+    if wins := wording.wins(board):
+        yield from ["### Wins", wording.WINS, _figures(wins)]
+    if others := wording.unranked(board):
+        yield from ["### After the last round", _figures(others)]
+    yield "### Running a row again"
+    yield table(
+        ["Acquisition", "Description", "From"],
+        [[row.method, wording.description(row), _packages(row)] for row in board.rows],
+    )
+    yield _fenced(line for row in board.rows for line in wording.commands(board, row))
+
+
+def _packages(row: Row) -> str:
+    named = (f"{name} ({source or 'no source'})" for name, source in wording.packages(row).items())
+    return "; ".join(named) or "built in"
+
+
+def _figures(cells: wording.Table) -> str:
+    return table(*cells, [":--" if name in wording.TEXT_COLUMNS else "--:" for name in cells[0]])
+
+
+def _fenced(lines: Iterable[str]) -> str:
+    text = "\n".join(dict.fromkeys(lines))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}sh\n{text}\n{fence}"
+
+
+def _joined(blocks: Iterable[str]) -> str:
+    return "\n\n".join([f"<!-- {MARK} -->", *filter(None, blocks)]) + "\n"

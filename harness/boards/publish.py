@@ -1,43 +1,127 @@
-"""Writes each task's boards beside its runs."""
+"""Writes each task's boards beside its runs, and the overview above them."""
 
-from collections.abc import Iterable
-from itertools import groupby
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
+from pydantic import ValidationError
 
 from ..files import slug, write_atomically
-from ..records import Record, Run
-from ..store import BOARD_FILE
-from . import curves, markdown
-from .build import Board, build_boards
+from ..records import Run
+from ..store import BOARD_FILE, read_runs
+from . import curves, markdown, site
+from .build import build_boards, group
+from .shape import MARK, Board, Leaderboard
 
+LOCK_FILE, SITE_FILE = ".boards.lock", "index.html"
+_PAGE_FILE, _OVERVIEW_FILE = "leaderboard.md", "overview.md"
+_PICTURE = re.compile(r"curves(-\d+)?\.png")
 
-class Leaderboard(Record):
-    task: str
-    boards: list[Board]
+Files = dict[Path, bytes | Board]  # a board stands for its picture, which is slow to draw
+Published = list[tuple[Board, list[Path]]]
 
 
 def lock(out: Path) -> FileLock:
     """Held from reading records to writing boards, so that the last writer has seen them all."""
-    return FileLock(out / ".boards.lock")
+    return FileLock(out / LOCK_FILE, is_singleton=True)
 
 
-def publish(runs: Iterable[Run], out: Path) -> list[tuple[Board, list[Path]]]:
-    """Each board, with its page, its data and its picture."""
-    published = []
-    for task, grouped in groupby(build_boards(runs), lambda board: board.task):
-        boards, folder = list(grouped), out / slug(task)
-        folder.mkdir(parents=True, exist_ok=True)
-        pictures = [folder / f"curves{f'-{at + 1}' if at else ''}.png" for at in range(len(boards))]
-        page, data = folder / "leaderboard.md", folder / BOARD_FILE
-        for board, picture in zip(boards, pictures, strict=True):
-            write_atomically(picture, curves.picture(board))
-            published.append((board, [page, data, picture]))
-        write_atomically(
-            page, markdown.page(boards, [picture.name for picture in pictures]).encode()
+def rebuild(out: Path, tasks: Iterable[str]) -> Published:
+    """The boards of some tasks, from the records in their folders."""
+    folders = sorted({slug(task) for task in tasks})
+    with lock(out):
+        return publish([run for name in folders for run in read_runs(out / name)], out, folders)
+
+
+def publish(runs: Iterable[Run], out: Path, folders: Iterable[str] | None = None) -> Published:
+    """Each board, with its page, its data, its picture and its page of the site.
+
+    `runs` are all that the tasks' `folders` hold; by default, all that `out` holds.
+    """
+    boards = build_boards(runs)
+    files, stale = _plan(boards, out, folders)
+    for path, content in files.items():
+        if _is_current(path, content):
+            continue
+        if path.name in (SITE_FILE, _OVERVIEW_FILE) and path.exists() and not _is_ours(path):
+            logging.getLogger("harness").warning("%s is someone's own, so it is not written.", path)
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, curves.picture(content) if isinstance(content, Board) else content)
+    for path in stale:
+        path.unlink()
+    return [
+        (
+            board,
+            [
+                path.with_name(_PAGE_FILE),
+                path.with_name(BOARD_FILE),
+                path,
+                path.with_name(SITE_FILE),
+            ],
         )
-        write_atomically(
-            data, Leaderboard(task=task, boards=boards).model_dump_json(indent=1).encode()
-        )
-    return published
+        for path, board in files.items()
+        if isinstance(board, Board)
+    ]
+
+
+def disagreements(runs: Iterable[Run], out: Path, folders: Iterable[str] | None) -> Iterator[str]:
+    """What `publish` would change."""
+    files, stale = _plan(build_boards(runs), out, folders)
+    for path, content in files.items():
+        if not _is_current(path, content):
+            yield f"{path} {'differs from the records' if path.exists() else 'is missing'}."
+    yield from (f"{path} has no records." for path in stale)
+
+
+def _plan(
+    boards: list[Board], out: Path, folders: Iterable[str] | None
+) -> tuple[Files, list[Path]]:
+    """What should be there, and what of ours should not."""
+    files: Files = {}
+    for task, its_boards in group(boards, lambda board: board.task).items():
+        files |= _task_files(its_boards, out / slug(task))
+    stored = {path.parent.name: path for path in sorted(out.glob(f"*/{BOARD_FILE}"))}
+    rebuilt = {*(stored if folders is None else folders), *(slug(board.task) for board in boards)}
+    others = [b for name, path in stored.items() if name not in rebuilt for b in _read_boards(path)]
+    if everything := sorted([*boards, *others], key=lambda board: board.task):
+        files[out / _OVERVIEW_FILE] = markdown.overview_page(everything).encode()
+        files[out / SITE_FILE] = site.overview_page(everything).encode()
+    written = [out / _OVERVIEW_FILE, out / SITE_FILE]
+    for folder in (out / name for name in sorted(rebuilt)):
+        written += [*(folder / name for name in (_PAGE_FILE, BOARD_FILE, SITE_FILE))]
+        written += sorted(p for p in folder.glob("curves*.png") if _PICTURE.fullmatch(p.name))
+    return files, [path for path in written if path not in files and _is_ours(path)]
+
+
+def _task_files(boards: Sequence[Board], folder: Path) -> Files:
+    pictures = [f"curves{f'-{at + 1}' if at else ''}.png" for at in range(len(boards))]
+    data = Leaderboard(task=boards[0].task, boards=list(boards)).model_dump_json(indent=1)
+    pages = {
+        _PAGE_FILE: markdown.page(boards, pictures),
+        BOARD_FILE: data + "\n",
+        SITE_FILE: site.task_page(boards),
+    }
+    files: Files = {folder / name: board for name, board in zip(pictures, boards, strict=True)}
+    return files | {folder / name: text.encode() for name, text in pages.items()}
+
+
+def _read_boards(path: Path) -> list[Board]:
+    with suppress(ValidationError):  # another program's, or an older one that its next run renews
+        return Leaderboard.model_validate_json(path.read_bytes()).boards
+    return []
+
+
+def _is_current(path: Path, content: bytes | Board) -> bool:
+    if not path.is_file():
+        return False
+    if isinstance(content, Board):
+        return curves.stamp(content).encode() in path.read_bytes()
+    return path.read_bytes().replace(b"\r\n", b"\n") == content.replace(b"\r\n", b"\n")
+
+
+def _is_ours(path: Path) -> bool:
+    return path.is_file() and MARK.encode() in path.read_bytes()

@@ -1,16 +1,43 @@
-"""A board as plain words and cells, which the terminal and the Markdown page both show."""
+"""A board as plain words and cells, which the terminal, the Markdown and the site all show."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from statistics import fmean
 
+from ..origins import is_built_in, is_public
 from ..protocol import SEEDS
-from .build import Board, Gain, Spread
+from .shape import Board, Gain, Row, Spread
 
 NOTHING = "–"
+LEGEND = {
+    "A share, such as 5%": "The score once that share of the pool has been added to the initial "
+    "labels: the mean ± the standard deviation over seeds. The number of labels is in brackets.",
+    "AULC": "The mean height of the learning curve.",
+    "Rank": "1 plus the number of rows that beat this one on AULC, by paired t-tests with Holm's "
+    "correction. Rows that cannot be told apart share a rank.",
+    "Labels saved": "The share of random's labels that the row does without, to hold the lower of "
+    "their two final scores.",
+    "Gap to all labels": "The final score, less that of the same model on every label.",
+    "Select": "The median run's time to choose, over all its rounds, on the machine that ran it.",
+    "Checked": "Validated: the records are consistent. Replayed: refitting along the picks gives "
+    "the scores, which cannot show that they were picked without peeking. Reproduced: running "
+    "the plugin gives the picks.",
+}
+WINS = "The rounds in which the row is ahead of the column, by a paired t-test at 5%."
+GAP = "Gap to\nall labels"
+TEXT_COLUMNS = ("Acquisition", "Checked")  # the others hold figures
+
+Table = tuple[list[str], list[list[str]]]
 
 
 def title(board: Board) -> str:
+    return f"{board.task} with {model(board)}"
+
+
+def model(board: Board) -> str:
     options = ", ".join(f"{key}={value}" for key, value in board.setting.model_options.items())
-    return f"{board.task} with {board.model}" + (f" ({options})" if options else "")
+    return board.model + (f" ({options})" if options else "")
 
 
 def facts(board: Board) -> list[str]:
@@ -23,17 +50,16 @@ def facts(board: Board) -> list[str]:
         protocol += f", {rounds} × {schedule[1] - schedule[0]:,} more"
         if schedule[-1] == setting.pool_size:
             protocol += " (until the pool runs out)"
-    fixed = setting.standard and set(board.seeds) >= set(SEEDS)
     return [
         *weights,
         f"Edition: {setting.edition} ({access}).",
-        f"Protocol: {protocol} from a pool of {setting.pool_size:,}; {_seeds(board.seeds)}."
-        + ("" if fixed else " This is not the fixed protocol."),
+        f"Protocol: {protocol} from a pool of {setting.pool_size:,}; {seeds_named(board.seeds)}."
+        + ("" if board.is_fixed else " This is not the fixed protocol."),
         f"Scored on {setting.test_size:,} {setting.on} examples; ± and intervals cover seeds only.",
     ]
 
 
-def table(board: Board, metric: str) -> tuple[list[str], list[list[str]]]:
+def table(board: Board, metric: str) -> Table:
     """The header and the rows. A line break in a header is optional."""
     schedule, rounds = board.setting.schedule, len(board.setting.schedule) - 1
     shown = sorted({min(1, rounds), (rounds + 1) // 2, rounds})
@@ -44,7 +70,10 @@ def table(board: Board, metric: str) -> tuple[list[str], list[list[str]]]:
         *(f"{_share(share)}%\n({schedule[at]:,})" for at, share in zip(shown, shares, strict=True)),
         "AULC",
         f"vs {board.baseline}\n[95%]",
+        "Labels\nsaved",
+        GAP,
         "Select",
+        "Checked",
     ]
     digits = decimals(max(abs(at.mean) for row in board.rankings[metric] for at in row.curve))
     rows = [
@@ -53,17 +82,82 @@ def table(board: Board, metric: str) -> tuple[list[str], list[list[str]]]:
             row.method,
             *(_spread(row.curve[at], digits) for at in shown),
             f"{row.aulc.mean:.{digits + 1}f}",
-            _gain(row.gain, digits + 1),
+            gain(row.gain, digits + 1),
+            NOTHING if row.labels_saved is None else f"{row.labels_saved:z.0%}",
+            NOTHING if row.gap is None else f"{row.gap:+z.{digits}f}",
             f"{row.selection_seconds:.1f} s",
+            row.level,
         ]
         for row in board.rankings[metric]
     ]
+    if not board.is_checked:
+        header, rows = without((header, rows), -1)
+    if all(row.gap is None for row in board.rankings[metric]):
+        header, rows = without((header, rows), header.index(GAP))
     return header, rows
 
 
-def unranked(board: Board) -> tuple[list[str], list[list[str]]] | None:
+def without(table: Table, column: int) -> Table:
+    header, *rows = ([*line[:column], *line[column:][1:]] for line in (table[0], *table[1]))
+    return header, rows
+
+
+def wins(board: Board) -> Table | None:
+    """On the primary metric. Columns are numbered, since names would make it too wide."""
+    rows = [row for row in board.rows if row.wins]
+    if not rows or len(board.setting.schedule) == 1:
+        return None
+    header = ["Acquisition", *(f"({at})" for at, _ in enumerate(rows, 1)), "Mean"]
+    return header, [
+        [
+            f"({at}) {row.method}",
+            *(str(row.wins.get(rival.method, NOTHING)) for rival in rows),
+            f"{fmean(row.wins.values()):.1f}",
+        ]
+        for at, row in enumerate(rows, 1)
+    ]
+
+
+def description(row: Row) -> str:
+    return next((each.description for each in row.plugins if each.family == "acquisition"), "")
+
+
+def packages(row: Row) -> dict[str, str | None]:
+    """The source of each distribution that it needs beside the harness, by name and version."""
+    return {
+        f"{each.distribution} {each.version}" if each.distribution else "not installed": each.source
+        for each in row.plugins
+        if not is_built_in(each)
+    }
+
+
+def commands(board: Board, row: Row) -> list[str]:
+    """The lines of a shell that make this row's runs again."""
+    setting, schedule = board.setting, board.setting.schedule
+    flags = [("--task", board.task), ("--model", board.model), ("--acq", row.acquisition)]
+    flags += [(f"--{k}", v) for k, v in (("distance", row.distance), ("feature", row.feature)) if v]
+    flags += [("--set", f"{key}={value}") for key, value in row.options.items()]
+    if not setting.standard or setting.is_reference:
+        sizes = {"init": schedule[0], "rounds": len(schedule) - 1}
+        sizes |= {"budget": schedule[1] - schedule[0]} if schedule[1:] else {}
+        sizes |= {"pool-size": setting.pool_size, "test-size": setting.test_size}
+        flags += [*((f"--{name}", str(size)) for name, size in sizes.items()), ("--on", setting.on)]
+    flags += [("--seed", str(seed)) for seed in row.seeds if row.seeds != list(SEEDS)]
+    sources = [s for s in packages(row).values() if s and s.startswith("git+") and is_public(s)]
+    return [
+        *(shlex.join(["pip", "install", source]) for source in sources),
+        shlex.join(["harness", "eval", *chain.from_iterable(flags)]),
+    ]
+
+
+def credits(board: Board) -> str:
+    facts = {"Data": board.setting.source, "Licence": board.setting.licence}
+    return " ".join(f"{name}: {fact.rstrip('.')}." for name, fact in facts.items() if fact)
+
+
+def unranked(board: Board) -> Table | None:
     """The header and the rows of the metrics that are not ranked, if there are any."""
-    rows = board.rankings[board.setting.primary_metric]
+    rows = board.rows
     names = list(dict.fromkeys(name for row in rows for name in row.unranked))
     digits = {n: decimals(max(abs(row.unranked.get(n, 0)) for row in rows)) for n in names}
 
@@ -85,15 +179,18 @@ def decimals(largest: float) -> int:
 
 def metric_notes(board: Board, metric: str) -> Iterator[str]:
     scored = {row.method: row.seeds for row in board.rankings[metric]}
-    for row in board.rankings[board.setting.primary_metric]:
+    for row in board.rows:
         if seeds := [seed for seed in row.seeds if seed not in scored.get(row.method, ())]:
-            yield f"{row.method} was not scored on {metric} with {_seeds(seeds)}."
-    floors = board.setting.floors_of(metric)
+            yield f"{row.method} was not scored on {metric} with {seeds_named(seeds)}."
+    rows, floors = board.rankings[metric], board.setting.floors_of(metric)
+    digits = 3 if all(abs(at.mean) <= 1 for row in rows for at in row.curve) else 1
+    if (full := board.reference) and metric in full.scores:
+        how = seeds_named(full.seeds) + (f"; {full.level}" if board.is_checked else "")
+        labels = board.setting.pool_size
+        yield f"With all {labels:,} labels: {full.scores[metric]:.{digits}f} ({how})."
     if not floors:
         return
-    rows = board.rankings[metric]
-    digits = 3 if all(abs(at.mean) <= 1 for row in rows for at in row.curve) else 1
-    yield f"Floors: {'; '.join(f'{name} {score:.{digits}f}' for name, score in floors.items())}."
+    yield f"Floors: {listed(floors, digits)}."
     sign = 1 if board.setting.higher_is_better[metric] else -1
     hardest = max(sign * score for score in floors.values())
     if short := [row.method for row in rows if sign * row.curve[-1].mean <= hardest]:
@@ -101,9 +198,15 @@ def metric_notes(board: Board, metric: str) -> Iterator[str]:
         yield f"{board.model} does not clear every floor on {metric} with {which}."
 
 
+def listed(scores: Mapping[str, float], digits: int) -> str:
+    return "; ".join(f"{name} {score:.{digits}f}" for name, score in scores.items())
+
+
 def rank_notes(board: Board) -> Iterator[str]:
+    for method in board.refused:
+        yield f"{method} is left out: `harness verify` refused a record of it."
     for method, seeds in board.lacking.items():
-        yield f"{method} is not ranked: it lacks {_seeds(seeds)}."
+        yield f"{method} is not ranked: it lacks {seeds_named(seeds)}."
     for method in board.outdated:
         yield (
             f"{method} is not ranked: it started from another model than {board.baseline} did. "
@@ -113,7 +216,7 @@ def rank_notes(board: Board) -> Iterator[str]:
         yield "One seed gives no intervals or ranks."
 
 
-def _seeds(seeds: Iterable[int]) -> str:
+def seeds_named(seeds: Iterable[int]) -> str:
     first, *rest = seeds
     if len(rest) > 1 and rest[-1] - first == len(rest):
         return f"seeds {first}–{rest[-1]}"
@@ -129,8 +232,10 @@ def _spread(spread: Spread, digits: int) -> str:
     return " ± ".join(f"{v:.{digits}f}" for v in (spread.mean, spread.std) if v is not None)
 
 
-def _gain(gain: Gain | None, digits: int) -> str:
-    if gain is None:
+def gain(value: Gain | None, digits: int) -> str:
+    if value is None:
         return NOTHING
-    interval = "" if gain.low is None else f" [{gain.low:+.{digits}f}, {gain.high:+.{digits}f}]"
-    return f"{gain.mean:+.{digits}f}{interval}"
+    interval = (
+        "" if value.low is None else f" [{value.low:+z.{digits}f}, {value.high:+z.{digits}f}]"
+    )
+    return f"{value.mean:+z.{digits}f}{interval}"

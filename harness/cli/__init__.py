@@ -12,16 +12,21 @@ from typing import NoReturn
 import click
 
 from ..errors import HarnessError
+from ..terminal import say
+from .check import check
 from .data import data
 from .eval import evaluate
 from .leaderboard import leaderboard
 from .list import list_plugins
-from .shared import debugging, say
+from .new import new
+from .shared import debugging
+from .submit import submit
 from .train import train
+from .verify import verify
 
 
 @click.group(
-    commands=[evaluate, train, list_plugins, data, leaderboard],
+    commands=[evaluate, train, list_plugins, data, leaderboard, new, check, submit, verify],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     epilog="\b\nExample:\n  harness eval --acq coreset --distance bleu",
 )

@@ -10,7 +10,8 @@ import click
 from ..contracts import Task
 from ..errors import HarnessError
 from ..registry import Registry
-from .shared import example, json_flag, print_json, print_table, say
+from ..terminal import say
+from .shared import example, json_flag, print_json, print_table
 
 if TYPE_CHECKING:
     from ..data import Data
@@ -35,15 +36,21 @@ def data() -> None:
     type=click.Path(exists=True, path_type=Path),
     help="Take a file or folder in place of a download.",
 )
+@click.option("--if-missing", is_flag=True, help="Do nothing where the task has data here.")
 @json_flag
-def get(name: str, edition: str | None, source: Path | None, as_json: bool) -> None:
+def get(
+    name: str, edition: str | None, source: Path | None, if_missing: bool, as_json: bool
+) -> None:
     """Download a task's data, check its content, and keep it in the cache."""
     task = Registry.installed().get(Task, name)
 
     from .. import download
-    from ..data import download_folder, locate
-    from .progress import DownloadBar
+    from ..data import download_folder, is_available, locate
+    from ..progress import DownloadBar
 
+    if if_missing and is_available(task):
+        say(f"The data of {task.name} is here already.")
+        return
     bar = DownloadBar(task.name)
     try:
         facts = _facts(download.get(task, edition, source, bar), download_folder(task))

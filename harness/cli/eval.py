@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,24 +13,21 @@ from click.core import ParameterSource
 
 from ..contracts import FEATURES
 from ..errors import HarnessError
+from ..terminal import duration, say
 from .leaderboard import print_board
 from .shared import (
     COUNT,
     SEED,
     debugging,
-    duration,
     example,
     experiment_flags,
     print_json,
     print_table,
-    say,
 )
 
 if TYPE_CHECKING:
-    from ..grid import Grid, Request
-    from ..plan import Step
-
-_ASK_ABOVE_SECONDS = 3600
+    from ..evaluation import Evaluation
+    from ..grid import Request
 
 
 @click.command(
@@ -88,12 +83,6 @@ _ASK_ABOVE_SECONDS = 3600
     "--rounds", type=click.IntRange(min=0), default=10, metavar="N", help="Rounds of selection."
 )
 @experiment_flags
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="results",
-    help="Where runs and boards go.",
-)
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before a long grid.")
 def evaluate(out: Path, dry_run: bool, yes: bool, as_json: bool, **flags: Any) -> int:
     """Run acquisitions under the protocol, and write a leaderboard for each task.
@@ -103,42 +92,26 @@ def evaluate(out: Path, dry_run: bool, yes: bool, as_json: bool, **flags: Any) -
     """
     request = _request(**flags)
 
-    from ..boards.publish import lock, publish
-    from ..files import slug
-    from ..grid import expand
-    from ..loop import run_jobs
-    from ..plan import plan, require_room
-    from ..records import Run
+    from ..evaluation import Evaluation
     from ..registry import Registry
-    from ..store import read_runs
-    from .progress import display
 
-    def stored_runs() -> list[Run]:
-        tasks = {job.experiment.task.name for job in grid.jobs}
-        return [run for task in tasks for run in read_runs(out / slug(task))]
-
-    registry = Registry.installed()
-    grid = expand(registry, request)
-    stored_runs()  # a damaged record is reported now, and not after the training
-    steps = plan(grid.jobs, out)
-    _announce(request, grid)
-    _announce_costs(steps)
+    evaluation = Evaluation(Registry.installed(), request, out)
+    for line in evaluation.announcements():
+        say(line)
     if dry_run:
         if as_json:
-            print_json({"plan": [asdict(step) for step in steps], "skipped": grid.skipped})
+            print_plan_json(evaluation)
         else:
-            _print_plan(steps)
-    require_room(steps, out)
-    if dry_run:
+            _print_plan(evaluation)
+        evaluation.require_room()
         return 0
-    if not (yes or (request.tasks and request.models)):
-        _confirm_if_long(steps)
+    if evaluation.is_long_by_default and not yes:
+        _confirm(evaluation)
+    runs = evaluation.run(keep_going=not debugging(), progress=True)
 
-    with display(steps) as observer:
-        registry.add(observer)
-        runs = list(run_jobs(grid.jobs, out, keep_going=not debugging()))
-    with lock(out):
-        published = publish(stored_runs(), out)
+    from ..boards.publish import rebuild
+
+    published = rebuild(out, evaluation.tasks)
     if as_json:
         print_json({"runs": [run.model_dump(mode="json") for run in runs]})
     asked = {(run.setting.key, run.seed) for run in runs}
@@ -169,37 +142,12 @@ def _request(seed_count: int, seeds: Sequence[int], **flags: Any) -> Request:
     return Request(seeds=seeds or range(seed_count), protocol=protocol, **flags)
 
 
-def _announce(request: Request, grid: Grid) -> None:
-    tasks_by_model: dict[str, dict[str, None]] = {}
-    for job in grid.jobs:
-        tasks_by_model.setdefault(job.experiment.model.name, {})[job.experiment.task.name] = None
-    default = "" if request.models else f" (the default on {grid.device})"
-    models = (
-        f"Model {name}{default} on {', '.join(tasks)}" for name, tasks in tasks_by_model.items()
-    )
-    say(f"{'; '.join(models)}: {len(grid.jobs)} run{'s' * (len(grid.jobs) > 1)}.")
-    for reason in grid.skipped:
-        say(f"Skipping {reason}.")
+def print_plan_json(evaluation: Evaluation) -> None:
+    steps = [asdict(step) for step in evaluation.steps]
+    print_json({"plan": steps, "skipped": evaluation.grid.skipped})
 
 
-def _announce_costs(steps: Sequence[Step]) -> None:
-    from rich.filesize import decimal
-
-    for (model, task), grouped in groupby(steps, lambda step: (step.model, step.task)):
-        its_steps = list(grouped)
-        if memory := max(step.memory for step in its_steps):
-            time = duration(sum(step.seconds for step in its_steps))
-            say(f"{model} on {task} takes roughly {time} and {decimal(memory)} of memory here.")
-    seconds: defaultdict[str, float] = defaultdict(float)
-    for step in steps:
-        if step.distance_seconds:
-            seconds[f"{step.distance} on {step.task}"] += step.distance_seconds
-    for work, total in seconds.items():
-        advice = " A smaller --pool-size takes far less." if total > _ASK_ABOVE_SECONDS else ""
-        say(f"Measuring {work} takes roughly {duration(total)} here.{advice}")
-
-
-def _print_plan(steps: Sequence[Step], err: bool = False) -> None:
+def _print_plan(evaluation: Evaluation, err: bool = False) -> None:
     rows = (
         [
             *(step.task, step.model, step.method),
@@ -207,22 +155,17 @@ def _print_plan(steps: Sequence[Step], err: bool = False) -> None:
             f"{len(step.finished_seeds)} of {len(step.seeds)}",
             str(step.rounds_left),
         ]
-        for step in steps
+        for step in evaluation.steps
     )
     header = ["Task", "Model", "Acquisition", "Labels", "Seeds done", "Rounds left"]
     print_table(header, rows, right={3, 4, 5}, err=err)
-    if seconds := _seconds(steps):
+    if seconds := evaluation.seconds:
         click.echo(f"Roughly {duration(seconds)}, the acquisitions' own work aside.", err=err)
 
 
-def _seconds(steps: Sequence[Step]) -> float:
-    return sum(step.seconds + step.distance_seconds for step in steps)
-
-
-def _confirm_if_long(steps: Sequence[Step]) -> None:
-    if _seconds(steps) > _ASK_ABOVE_SECONDS:
-        _print_plan(steps, err=True)
-        if not (sys.stdin.isatty() and click.confirm("Go on?", err=True)):
-            raise HarnessError(
-                "The defaults add up to over an hour. Add --yes, or name --task and --model."
-            )
+def _confirm(evaluation: Evaluation) -> None:
+    _print_plan(evaluation, err=True)
+    if not (sys.stdin.isatty() and click.confirm("Go on?", err=True)):
+        raise HarnessError(
+            "The defaults add up to over an hour. Add --yes, or name --task and --model."
+        )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,64 +9,67 @@ from typing import TYPE_CHECKING
 import click
 
 from ..errors import HarnessError
-from .shared import example, json_flag, output_width, print_json, print_table
+from ..terminal import counted, output_width, say
+from .shared import FOLDER, example, json_flag, print_json
 
 if TYPE_CHECKING:
-    from ..boards.build import Board
+    from ..boards.shape import Board
+    from ..records import Record
 
-_ROOMY = 100  # columns
 
-
-@click.command(epilog=example("harness leaderboard results"))
-@click.argument(
-    "folder", metavar="[DIR]", default="results", type=click.Path(file_okay=False, path_type=Path)
+@click.command(
+    epilog=example("harness leaderboard results", "harness leaderboard leaderboard --check")
 )
+@click.argument("folder", metavar="[DIR]", default="results", type=FOLDER)
+@click.option("--check", is_flag=True, help="Write nothing, and fail if a page would change.")
 @json_flag
-def leaderboard(folder: Path, as_json: bool) -> None:
-    """Rebuild and show the boards of the run records under DIR (results by default)."""
+def leaderboard(folder: Path, check: bool, as_json: bool) -> int:
+    """Rebuild the boards and the site from the run records under DIR (results by default)."""
+    from ..boards.overview import overviews
     from ..boards.publish import lock, publish
     from ..store import read_runs, results_folder
 
-    published = []
-    if folder.is_dir():
-        out = results_folder(folder)
-        with lock(out):
-            published = publish(read_runs(folder), out)
-    if not published:
-        raise HarnessError(f"There is no finished run under {folder}. `harness eval` makes some.")
+    nothing = HarnessError(f"There is no finished run under {folder}. `harness eval` makes some.")
+    if not folder.is_dir():
+        raise nothing
+    out = results_folder(folder)
+    tasks: list[str] | None = None if out.samefile(folder) else []
+    if check:
+        return _check(folder, out, tasks, as_json)
+    with lock(out):
+        runs = read_runs(folder)
+        if not any(run.status == "finished" for run in runs):
+            raise nothing
+        published = publish(runs, out, tasks)
     if as_json:
-        print_json({"boards": [board.model_dump(mode="json") for board, _ in published]})
+        boards = [board for board, _ in published]
+        parts: dict[str, Sequence[Record]] = {"boards": boards, "overview": overviews(boards)}
+        print_json({k: [each.model_dump(mode="json") for each in v] for k, v in parts.items()})
     else:
         for board, files in published:
             print_board(board, files)
+    return 0
+
+
+def _check(folder: Path, out: Path, tasks: list[str] | None, as_json: bool) -> int:
+    from ..boards.publish import disagreements
+    from ..store import read_runs
+
+    runs = read_runs(folder)
+    found = list(disagreements(runs, out, tasks))
+    if as_json:
+        print_json({"records": len(runs), "disagreements": found})
+    elif not found:
+        click.echo(f"The boards under {folder} agree with its {counted(len(runs), 'record')}.")
+    if found:
+        say("\n".join([*found, f"Error: run `harness leaderboard {folder}` to rebuild them."]))
+    return 1 if found else 0
 
 
 def print_board(board: Board, files: Sequence[Path], err: bool = False) -> None:
-    from ..boards import wording
+    from ..boards.text import board_text
 
-    width = output_width(err)
-
-    def show(*lines: str) -> None:
-        for line in lines:
-            click.echo(
-                textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False), err=err
-            )
-
-    show(
-        "",
-        click.style(wording.title(board), bold=True),
-        *wording.facts(board),
-        *wording.rank_notes(board),
-    )
-    for metric in board.rankings:
-        header, rows = wording.table(board, metric)
-        header[1] = f"{wording.heading(board, metric)}\n{header[1]}"
-        if width < _ROOMY:
-            rows = [
-                [*row[:2], *(c.replace(" ± ", "±").replace(" [", "\n[") for c in row[2:])]
-                for row in rows
-            ]
-        show("")
-        print_table(header, rows, right=set(range(len(header))) - {1}, err=err)
-        show(*wording.metric_notes(board, metric))
-    show("", f"Wrote {files[0]}, with {files[1].name} and {files[2].name}.")
+    title, _, rest = board_text(board, output_width(err)).partition("\n")
+    click.echo(f"\n{click.style(title, bold=True)}\n{rest}\n", err=err)
+    page, _, picture, site = files
+    click.echo(f"Wrote {page}, with {site.name} and {picture.name}.", err=err)

@@ -10,7 +10,8 @@ import click
 from ..contracts import KINDS, Acquisition, Distance, Model, Plugin, Task
 from ..errors import HarnessError
 from ..registry import FAMILIES, Registry
-from .shared import example, json_flag, print_json, print_table, say
+from ..terminal import say
+from .shared import example, json_flag, print_json, print_table
 
 _COLUMNS = {
     "task": ("kind", "metrics"),
@@ -54,12 +55,7 @@ def list_plugins(as_json: bool, markdown: bool) -> int:
 
 
 def _describe(plugin: Plugin) -> dict[str, Any]:
-    code = plugin.codes[0]
-    docstring = "" if isinstance(code, str) else (code.__doc__ or "").strip()
-    facts: dict[str, Any] = {
-        "name": plugin.name,
-        "description": plugin.description or docstring.partition("\n")[0],
-    }
+    facts: dict[str, Any] = {"name": plugin.name, "description": plugin.summary}
     match plugin:
         case Task():
             named = (

@@ -18,7 +18,7 @@ _CHECKPOINTS = {
 _PRECISION = harness.Option(
     "auto", "auto is mixed where the hardware has it", choices=("auto", "fp32", "bf16", "fp16")
 )
-_TRUST = harness.Option(False, "Run the code that comes with the checkpoint")
+_TRUST = harness.Option(False, "Run the code that comes with the checkpoint", runs_code=True)
 _FINE_TUNING = {
     "epochs": harness.Option(10, "Passes over the labelled set in each round", minimum=1),
     "batch_size": harness.Option(0, "Examples a step; 0 is 16, or 32 for summaries", minimum=0),

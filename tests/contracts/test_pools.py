@@ -1,4 +1,4 @@
-"""Invariants 2, 5, 6 and 7, on pools with chosen outputs."""
+"""What the built-ins promise beyond the public suite, on pools with chosen outputs."""
 
 import numpy as np
 import pytest
@@ -9,45 +9,10 @@ from hypothesis import strategies as st
 import harness
 from harness.checks import check_picks
 from harness.contracts import KINDS
+from harness.testing.growth import peak_growth
+from harness.testing.samples import ODDITIES, copies_of, outputs_of
 from harness_plugins.distances.vectors import euclidean
-from tests.memory import peak_growth
 from tests.pools import defaults, output_pool, select
-
-
-def outputs_of(rng, size, kind, classes=5, width=6):
-    classes = 2 if kind == "binary" else classes
-    if kind == "multilabel":
-        passes = rng.random((3, size, classes), np.float32)
-    else:
-        passes = rng.dirichlet(np.ones(classes), (3, size)).astype(np.float32)
-    sure, features = rng.random(size, np.float32), rng.standard_normal((size, width), np.float32)
-    by_class = {"probabilities": passes[0], "dropout": passes}
-    return by_class | {"confidence": sure, "likelihood": sure, "features": features}
-
-
-def copies_of(outputs, rows):
-    return {
-        name: array[:, rows] if name == "dropout" else array[rows]
-        for name, array in outputs.items()
-    }
-
-
-def certain(outputs):
-    """Probabilities of exactly 0 and 1."""
-    hard = np.eye(outputs["dropout"].shape[2])[outputs["dropout"].argmax(axis=2)]
-    sure = outputs["confidence"].round()
-    return outputs | {"probabilities": hard[0], "dropout": hard, "confidence": sure}
-
-
-ODDITIES = {
-    "none": lambda outputs: outputs,
-    "two, copied": lambda outputs: copies_of(outputs, np.arange(60) % 2),
-    "all the same": lambda outputs: copies_of(outputs, np.zeros(60, int)),
-    "exactly 0": certain,
-    "all equally far": lambda outputs: outputs | {"features": np.eye(60)},
-    "zero vectors": lambda outputs: outputs | {"features": np.zeros((60, 3))},
-    "far from the origin": lambda outputs: outputs | {"features": outputs["features"] + 1e4},
-}
 
 
 def checked_twice(acquisition, kind, outputs, labelled, n, distance):
@@ -61,14 +26,13 @@ def checked_twice(acquisition, kind, outputs, labelled, n, distance):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("labelled", [0, 1, 20])
-def test_odd_outputs(acquisition, kind, labelled):
+@pytest.mark.parametrize(("labelled", "n"), [(0, 7), (0, 60), (1, 1), (20, 40)])
+def test_odd_outputs_with_few_labels_or_none_give_no_warning(acquisition, kind, labelled, n):
     outputs = outputs_of(np.random.default_rng(0), 60, kind)
     distances = ["euclidean", "cosine", "manhattan"][: 3 if acquisition.takes("distance") else 1]
     for change in ODDITIES.values():
         for distance in distances:
-            for n in (1, 7, 60 - labelled):
-                checked_twice(acquisition, kind, change(outputs), labelled, n, distance)
+            checked_twice(acquisition, kind, change(outputs), labelled, n, distance)
 
 
 @settings(max_examples=15)

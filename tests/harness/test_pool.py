@@ -3,7 +3,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from harness import measure
-from tests.pools import inputs_of, vector_pool
+from harness.testing.samples import inputs_of
+from tests.pools import vector_pool
 from tests.support import evaluate
 
 POINTS = np.random.default_rng(0).dirichlet(np.ones(4), 60)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from harness.examples import Examples
 from harness.protocol import Protocol
-from tests.pools import inputs_of
+from harness.testing.samples import inputs_of
 
 
 @pytest.mark.parametrize(("pool", "batch"), [(62_500, 625), (90_102, 901), (2061, 20), (700, 7)])

@@ -33,3 +33,16 @@ def test_aulc_weighs_by_label_counts():
 def test_noise_is_ranked_apart_no_more_often_than_the_level():
     rng = np.random.default_rng(0)
     assert np.mean([max(statistics.ranks(rng.normal(size=(4, 5)))) > 1 for _ in range(1000)]) < 0.06
+
+
+@given(st.integers(0, 999))
+def test_labels_saved_agrees_with_a_search_label_by_label(seed):
+    labels, every = np.arange(500, 1501, 100), np.arange(500, 1501)
+    curves = np.random.default_rng(seed).normal(1, 2, (2, 11)).cumsum(axis=1)
+    needed = []
+    for curve in curves:
+        below = every[np.interp(every, labels, curve) < curves[:, -1].min()]
+        needed.append(below.max(initial=500))
+    saved = statistics.labels_saved(labels, *curves)
+    assert saved == pytest.approx(1 - needed[0] / needed[1], abs=0.01)
+    assert statistics.labels_saved(labels, curves[0], curves[0]) == 0

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, f1_score
 
 from harness import Examples
+from harness.testing.samples import inputs_of
 from harness_plugins.tasks import floors, metrics
-from tests.pools import inputs_of
 
 
 def test_bleu_gives_the_values_of_codexglues_evaluator(real_data):

@@ -12,13 +12,13 @@ import harness
 from harness.grid import Request, expand
 from harness.protocol import Protocol
 from harness.registry import Registry
+from harness.testing.samples import inputs_of
 from harness_plugins.models import ngram
 from harness_plugins.models.ngram import calibration, tfidf
 from harness_plugins.models.ngram.panels import Panels, times
 from harness_plugins.models.ngram.svm import Svm
 from harness_plugins.models.ngram.templates import template
 from tests import toys
-from tests.pools import inputs_of
 from tests.support import SMALL
 
 TASKS = ["toy", "toy-pairs", "toy-tags", "toy-summary"]

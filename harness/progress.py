@@ -19,19 +19,19 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from ..hooks import hookimpl
-from .shared import say
+from .hooks import hookimpl
+from .terminal import counted, say
 
 if TYPE_CHECKING:
-    from ..plan import Step
-    from ..records import Run
+    from .plan import Step
+    from .records import Run
 
 _QUIET_SECONDS = 30  # the longest that plain output stays silent while rounds finish
 _LABEL = TextColumn("{task.description}", markup=False)
 
 
 def _console() -> Console:
-    return Console(file=sys.stderr)
+    return Console(file=sys.stderr, force_jupyter=False)
 
 
 @contextmanager
@@ -39,17 +39,13 @@ def display(steps: Sequence[Step]) -> Iterator[object]:
     """An observer that shows a grid's progress."""
     console, rounds = _console(), sum(step.rounds_left for step in steps)
     if reused := sum(len(step.finished_seeds) for step in steps):
-        say(f"Reusing {reused} finished run{'s' * (reused > 1)}.")
+        say(f"Reusing {counted(reused, 'finished run')}.")
     if not console.is_terminal:
         yield _Lines(rounds)
         return
     columns = _LABEL, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("left")
     with Progress(*columns, console=console, transient=True, speed_estimate_period=600) as bars:
         yield _Bar(bars, rounds)
-
-
-def _name(run: Run) -> str:
-    return f"{run.task} · {run.model} · {run.method} · seed {run.seed}"
 
 
 def _score(run: Run) -> str:
@@ -68,7 +64,7 @@ class _Bar:
 
     @hookimpl
     def harness_run_started(self, run: Run) -> None:
-        self._bars.update(self._bar, description=_name(run))
+        self._bars.update(self._bar, description=run.title)
 
     @hookimpl
     def harness_round_finished(self) -> None:
@@ -79,7 +75,7 @@ class _Bar:
         if run.error:
             self._rounds -= _rounds_dropped(run)
             self._bars.update(self._bar, total=self._rounds)
-            say(f"{_name(run)} failed: {run.error}")
+            say(f"{run.title} failed: {run.error}")
 
 
 class _Lines:
@@ -93,13 +89,13 @@ class _Lines:
         if run.status == "finished" or monotonic() - self._last_said > _QUIET_SECONDS:
             self._last_said = monotonic()
             seconds = round((self._last_said - self._began) * self._left / self._done)
-            say(f"{_name(run)}: {_score(run)} ({timedelta(seconds=seconds)} left)")
+            say(f"{run.title}: {_score(run)} ({timedelta(seconds=seconds)} left)")
 
     @hookimpl
     def harness_run_finished(self, run: Run) -> None:
         if run.error:
             self._left -= _rounds_dropped(run)
-            say(f"{_name(run)} failed: {run.error}")
+            say(f"{run.title} failed: {run.error}")
 
 
 class DownloadBar:

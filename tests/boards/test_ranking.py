@@ -1,7 +1,6 @@
 """Invariant 10, and the figures of a board."""
 
 import json
-from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -10,36 +9,9 @@ from scipy import stats
 
 from harness.boards import markdown, wording
 from harness.boards.build import build_boards
+from harness.boards.overview import overviews
 from harness.boards.publish import publish
-from harness.records import Round, Seconds, read_run
-from tests.support import ROOT
-
-BLANK = read_run(ROOT / "tests/records/format-1.json")
-SCHEDULE = [500 + 625 * round_ for round_ in range(11)]
-
-
-def row(name, lift=0.0, seeds=range(5), revision="", later=0, start=0, **setting):
-    setting = {"schedule": SCHEDULE, "pool_size": 62_500, "standard": True} | setting
-    runs = []
-    for seed in seeds:
-        noise = np.random.default_rng([seed, *name.encode()]).normal(0, 0.1, 11)
-        scores = np.linspace(40, 80, 11) + 3 * seed + np.r_[start, lift + noise[1:]]
-        rounds = [
-            Round(labelled=labels, selected=[], metrics={"accuracy": score})
-            for labels, score in zip(SCHEDULE, scores, strict=True)
-        ]
-        changes = {
-            "acquisition": name,
-            "distance": None,
-            "seed": seed,
-            "rounds": rounds,
-            "seconds": [Seconds(select=seed, fit=0, score=0)] * 11,
-            "revision": name + revision,
-            "updated": BLANK.updated + timedelta(later),
-            "setting": BLANK.setting.model_copy(update=setting),
-        }
-        runs.append(BLANK.model_copy(update=changes))
-    return runs
+from tests.boards.rows import reference, row
 
 
 def curves(runs):
@@ -156,3 +128,48 @@ def test_boards_depend_only_on_the_set_of_records():
     runs = row("random") + row("mine", 1)
     ((_, first),), ((_, second),) = publish(runs, Path("a")), publish(runs[::-1] + runs, Path("b"))
     assert [file.read_bytes() for file in first] == [file.read_bytes() for file in second]
+
+
+def test_the_win_table_agrees_with_scipy():
+    rows = {"random": row("random"), "close": row("close", 0.15), "top": row("top", 2)}
+    (board,) = build_boards(run for runs in rows.values() for run in runs)
+    for ours in board.rows:
+        for rival, count in ours.wins.items():
+            test = stats.ttest_rel(curves(rows[ours.method])[:, 1:], curves(rows[rival])[:, 1:])
+            assert count == ((test.pvalue < 0.05) & (test.statistic > 0)).sum()
+    assert 0 < board.rows[1].wins["random"] < 10
+    assert wording.wins(board)[1][0] == ["(1) top", "–", "10", "10", "10.0"]
+
+
+@pytest.mark.parametrize(("lift", "saved"), [(8, 1250 / 6750), (-8, -1250 / 5500)])
+def test_labels_saved(lift, saved):
+    """The curves gain 4 points a round of 625 labels, so 8 points are two rounds."""
+    (board,) = build_boards(row("random") + row("mine", lift))
+    found = {each.method: each.labels_saved for each in board.rows}
+    assert found == {"random": None, "mine": pytest.approx(saved, abs=0.005)}
+
+
+def test_the_gap_is_to_the_same_model_on_the_same_data():
+    others = reference(99, key="b" * 16, fingerprint="other") + reference(
+        98, key="c" * 16, model_version=2
+    )
+    board, *alone = build_boards(row("random") + reference(90) + others)
+    assert board.rows[0].gap == pytest.approx(board.rows[0].curve[-1].mean - 90)
+    assert len(alone) == 2 and "With all 62,500 labels: 90.0" in page(row("random") + reference(90))
+
+
+def task_of(name, **lifts):
+    return [run for method, lift in lifts.items() for run in row(method, lift, task=name)]
+
+
+def test_the_overview_averages_only_methods_that_have_every_task():
+    runs = task_of("a", random=0, steady=1, picky=5) + task_of("b", random=0, steady=1)
+    runs += row("picky", 5, seeds=range(4), task="b")  # which lacks a seed
+    runs += row("random", task="c", standard=False) + row("random", task="d", kind="generation")
+    classifying, generating = overviews(build_boards(runs))
+    assert [(s.method, s.mean_rank, s.beats_baseline) for s in classifying.standings] == [
+        ("steady", 1.5, 2),
+        ("random", 2.5, 0),
+        ("picky", None, 1),
+    ]
+    assert (list(classifying.editions), list(generating.editions)) == (["a", "b"], ["d"])

@@ -1,0 +1,65 @@
+"""What a proposed leaderboard, such as a pull request's, changes in a trusted one."""
+
+import filecmp
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..boards.publish import LOCK_FILE
+from ..records import Run
+from ..store import is_filed, place_of
+from .admit import admit, held_by, row_name
+from .validate import Refused, read_whole, validate
+
+
+@dataclass(frozen=True)
+class Changes:
+    records: list[Path]  # new or changed, and still to be verified
+    refusals: list[str]
+
+
+def changes(proposed: Path, trusted: Path) -> Changes:
+    """It may do what `submit` does to records, and nothing else: no ledger, and no page."""
+    theirs, ours = _files(proposed), _files(trusted)
+    changed = sorted(n for n in theirs if n not in ours or _differ(proposed / n, trusted / n))
+    records = [name for name in changed if is_filed(name) and name.suffix == ".json"]
+    refusals = [
+        f"{proposed / name}: only run records may change; the rest is built from them"
+        for name in changed
+        if name not in records
+    ]
+    offered = dict(_valid(proposed, records))
+    refusals += [
+        f"{proposed / name}: `harness submit` would call it {place_of(run)}"
+        for name, run in offered.items()
+        if name != place_of(run)
+    ]
+    admission = admit([*offered.values()], held_by(trusted, (r.task for r in offered.values())))
+    refusals += admission.refusals
+    refusals += [f"{row_name(run)}: that row is there already" for run in admission.kept]
+    gone = {trusted / name for name in ours if name not in theirs or name in offered}
+    replaced = set(admission.replaced)
+    refusals += [
+        f"{path}: it is removed, and no row replaces it" for path in sorted(gone - replaced)
+    ]
+    refusals += [f"{path}: it is replaced, and must be removed" for path in sorted(replaced - gone)]
+    return Changes([proposed / name for name in records], refusals)
+
+
+def _files(folder: Path) -> set[Path]:
+    found = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return {path.relative_to(folder) for path in found} - {Path(LOCK_FILE)}
+
+
+def _differ(theirs: Path, ours: Path) -> bool:
+    return theirs.is_symlink() or not filecmp.cmp(theirs, ours, shallow=False)
+
+
+def _valid(folder: Path, names: list[Path]) -> Iterator[tuple[Path, Run]]:
+    for name in names:
+        try:
+            if run := read_whole(folder / name)[1]:
+                validate(run)
+                yield name, run
+        except Refused:
+            continue  # `verify` reports it

@@ -1,0 +1,215 @@
+"""The higher levels: the one loop runs again along a record's picks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from math import isclose
+
+import numpy as np
+
+from .. import data, download
+from ..acquire import State, acquire
+from ..contracts import Model, Task, Value
+from ..defaults import BASELINE
+from ..errors import HarnessError, SourceEdited
+from ..experiment import Experiment
+from ..grid import Job, Request, expand
+from ..learner import Learner
+from ..loop import rounds
+from ..origins import is_built_in, origin_of
+from ..plan import model_seconds
+from ..protocol import FIXED, REFERENCE
+from ..records import Run, Setting
+from ..registry import FAMILIES, Registry
+from ..scoring import Metrics
+from ..terminal import duration
+from .validate import Refused
+
+# What a release may reword with no new board key.
+WORDING = {"edition", "how_to_get", "source", "licence", "tolerance"}
+_ROUNDING = 1e-9
+_SLACK_OF_OTHER_METRICS = 5  # in tolerances, which are stated for the primary one
+
+
+class Unavailable(HarnessError):
+    """This machine cannot run a check, which says nothing against the record."""
+
+
+class Unreproduced(Unavailable):
+    """The plugin gave other picks, for which there may be an honest cause."""
+
+
+class Replayer:
+    """Keeps one experiment at a time, so give it a board's records together."""
+
+    def __init__(
+        self, registry: Registry, device: str, get_data: bool, most_seconds: float | None
+    ) -> None:
+        self._registry, self._device = registry, device
+        self._get_data, self._most_seconds = get_data, most_seconds
+        self._last: tuple[Request, Job | Unavailable] | None = None
+
+    def replay(self, run: Run) -> list[Metrics] | None:
+        """Calls no acquisition but the baseline, on which every row's gain depends.
+
+        Gives the scores found here, where they are close to the record's and not the same.
+        """
+        with _else_unavailable():
+            model = self._registry.get(Model, run.model)
+        for name, option in model.options.items():
+            if option.runs_code and (key := f"{model.stem}.{name}") in run.options:
+                raise Unavailable(f"with {key} it would run a stranger's code")
+        request = replace(self._request(run), assignments=_assignments(run.setting.model_options))
+        return self._follow(self._job(request, run), run, run.acquisition == BASELINE)
+
+    def reproduce(self, run: Run) -> list[Metrics] | None:
+        """Runs the acquisition too."""
+        request = replace(
+            self._request(run),
+            acquisitions=[run.acquisition],
+            distances=[run.distance] if run.distance else [],
+            features=[run.feature] if run.feature else [],
+            assignments=_assignments(run.options),
+        )
+        job = self._job(request, run)
+        for ours, theirs in zip(job.blank.plugins, run.plugins, strict=True):
+            if (ours.distribution, ours.version) != (theirs.distribution, theirs.version):
+                raise Unavailable(
+                    f"its {theirs.family} is from {theirs.distribution} {theirs.version}, "
+                    f"and the one here from {ours.distribution} {ours.version}"
+                )
+        return self._follow(job, run, compare_picks=True)
+
+    def _request(self, run: Run) -> Request:
+        protocol = REFERENCE if run.setting.is_reference else FIXED
+        return Request([BASELINE], [run.task], [run.model], protocol=protocol, device=self._device)
+
+    def _job(self, request: Request, run: Run) -> Job:
+        if not self._last or self._last[0] != request:
+            self._last = None  # frees its data first
+            try:
+                self._last = request, self._expand(request, run.setting.edition)
+            except Unavailable as error:
+                self._last = request, error
+        if isinstance(job := self._last[1], Unavailable):
+            raise job
+        _compare_settings(job.experiment, run.setting)
+        self._compare_built_ins(run)
+        return Job(job.experiment, job.method, run.seed)
+
+    def _compare_built_ins(self, run: Run) -> None:
+        for family, theirs in product(FAMILIES, run.plugins):
+            if family.family != theirs.family:
+                continue
+            ours = None
+            with suppress(HarnessError):  # the submitter's own need not be installed
+                ours = origin_of(self._registry.entry(family, theirs.name))
+            if is_built_in(ours) != is_built_in(theirs):
+                said = "is" if is_built_in(ours) else "is not"
+                raise Refused(f"its {theirs.family} claims another package, and {said} built in")
+            if ours and is_built_in(ours) and ours.description != theirs.description:
+                raise Unavailable(f"its {theirs.family}'s description is not this release's")
+
+    def _expand(self, request: Request, edition: str) -> Job:
+        with _else_unavailable():
+            task = self._registry.get(Task, request.tasks[0])
+            if self._get_data and not data.is_available(task):
+                download.get(task, edition, None)
+            job = expand(self._registry, request).jobs[-1]
+        seconds = model_seconds(job.experiment, job.method, 0)
+        if self._most_seconds is not None and seconds > self._most_seconds:
+            raise Unavailable(f"it would take roughly {duration(seconds)} here")
+        return job
+
+    def _follow(self, job: Job, run: Run, compare_picks: bool) -> list[Metrics] | None:
+        is_exact = run.model_revision == job.blank.model_revision
+        choose = partial(_picked_again, run, is_exact) if compare_picks else partial(_recorded, run)
+        found = []
+        with _else_unavailable():
+            for at, (again, _) in enumerate(rounds(job, job.blank, choose=choose)):
+                found.append(again.rounds[at].metrics)
+                _compare_scores(
+                    run, at, found[at], 0 if is_exact else job.experiment.model.tolerance
+                )
+        return None if found == [round_.metrics for round_ in run.rounds] else found
+
+
+@contextmanager
+def _else_unavailable() -> Iterator[None]:
+    try:
+        yield
+    except (Refused, Unavailable, SourceEdited):
+        raise
+    except HarnessError as error:
+        raise Unavailable(str(error).rstrip(".")) from error
+
+
+def _assignments(options: dict[str, Value]) -> list[str]:
+    return [f"{key}={value}" for key, value in sorted(options.items())]
+
+
+def _recorded(
+    run: Run, job: Job, learner: Learner, labelled: np.ndarray, round_: int, state: State
+) -> tuple[np.ndarray, State, float]:
+    return np.array(run.picks[round_]), state, 0.0  # the whole split is the pool
+
+
+def _picked_again(
+    run: Run,
+    is_exact: bool,
+    job: Job,
+    learner: Learner,
+    labelled: np.ndarray,
+    round_: int,
+    state: State,
+) -> tuple[np.ndarray, State, float]:
+    picked, state, seconds = acquire(job, learner, labelled, round_, state)
+    if picked.tolist() == (recorded := run.picks[round_]):
+        return picked, state, seconds
+    if others := len(np.setdiff1d(picked, recorded)):
+        fault = f"{others:,} of its {len(picked):,} picks in round {round_} are not the plugin's"
+    else:
+        fault = f"its picks in round {round_} are not in the plugin's order"
+    if run.acquisition == BASELINE or run.revision == job.blank.revision:
+        raise Refused(fault)
+    cause = "other code of the plugin" if is_exact else "another machine, library or release"
+    raise Unreproduced(f"{fault}. It was made with {cause}, which may explain that")
+
+
+def _compare_settings(experiment: Experiment, theirs: Setting) -> None:
+    ours = experiment.setting.model_copy(update={"floors": experiment.floors})
+    if ours.key != theirs.key:
+        for name in ("edition", "task_version", "model_version", "checkpoint"):
+            if (here := getattr(ours, name)) != (there := getattr(theirs, name)):
+                raise Unavailable(f"its {name.replace('_', ' ')} is {there}, and here it is {here}")
+        if ours.fingerprint != theirs.fingerprint:
+            raise Unavailable(f"its data is not the {ours.edition} edition that is here")
+    differing = [name for name, here in ours if not agree(here, getattr(theirs, name))]
+    if essential := [name for name in differing if name not in WORDING]:
+        raise Refused(f"its setting.{essential[0]} is not that of this data, model and protocol")
+    if differing:
+        raise Unavailable(f"its setting.{differing[0]} is not what this release writes")
+
+
+def agree(ours: object, theirs: object) -> bool:
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return ours.keys() == theirs.keys() and all(agree(ours[k], theirs[k]) for k in ours)
+    if isinstance(ours, float) and isinstance(theirs, float):
+        return isclose(ours, theirs, rel_tol=_ROUNDING)
+    return ours == theirs
+
+
+def _compare_scores(run: Run, round_: int, ours: Metrics, tolerance: float) -> None:
+    theirs = run.rounds[round_].metrics
+    if ours.keys() != theirs.keys():
+        raise Refused(f"round {round_} has other metrics than {', '.join(ours)}")
+    for name, score in ours.items():
+        allowed = tolerance
+        if name != run.setting.primary_metric:  # a point of a score out of 1 is a hundredth
+            allowed *= _SLACK_OF_OTHER_METRICS / (100 if abs(score) <= 1 else 1)
+        if abs(score - theirs[name]) > allowed + _ROUNDING:
+            raise Refused(
+                f"round {round_} claims {name} {theirs[name]:.6g}, and its picks give {score:.6g}"
+            )
