@@ -68,6 +68,8 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name == "testing":
+            return import_module(".testing", __name__)
         if name not in _LAZY:
             raise AttributeError(f"module 'harness' has no attribute {name!r}")
         return getattr(import_module(f".{_LAZY[name]}", __name__), name)

@@ -1,16 +1,18 @@
 """`harness.evaluate`: the protocol from Python."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
 
 from .boards.publish import rebuild
 from .contracts import Acquisition, Distance, Model, Plugin, Task, Value
 from .errors import HarnessError
 from .evaluation import Evaluation
 from .grid import Request
+from .options import as_assignments
 from .pool import Pool
 from .protocol import FIXED, SEEDS, Protocol, globals_kept
 from .registry import Registry
@@ -49,19 +51,20 @@ def evaluate(
     list, and `options` is such as `{"coreset.outliers": 0.1}`. A plugin's fault raises, unless
     `keep_going` is set. Runs and boards are stored under `out`.
     """
+    seeds, init, rounds = _plain(seeds), _plain(init), _plain(rounds)
     registry = Registry.installed()
     takes = {flag for flag, given in (("distance", distance), ("feature", feature)) if given}
     methods = [each for some in acquisitions for each in _listed(some)]
-    declared = {id(m): _declared(m, takes) if callable(m) else m for m in methods}
+    declared = {id(m): Acquisition.of(m, takes) if callable(m) else m for m in methods}
     request = Request(
         acquisitions=_names(registry, Acquisition, declared.values()),
         tasks=_names(registry, Task, task),
         models=_names(registry, Model, model),
         distances=_names(registry, Distance, distance),
         features=_listed(feature),
-        assignments=[f"{key}={value}" for key, value in (options or {}).items()],
+        assignments=as_assignments(options),
         metrics=_listed(metric),
-        seeds=range(seeds) if isinstance(seeds, int) else _listed(seeds),
+        seeds=range(seeds) if isinstance(seeds, int) else [*map(_plain, _listed(seeds))],
         protocol=Protocol(init, str(budget), rounds, on, pool_size, test_size),
         device=device,
     )
@@ -84,11 +87,8 @@ def _listed(some: Any) -> list[Any]:
     return list(some) if isinstance(some, Iterable) and not isinstance(some, str) else [some]
 
 
-def _declared(select: Callable[..., Any], takes: set[str]) -> Acquisition:
-    """A bare function is taken to suit every task, and to read the distance and feature given."""
-    named = select.func if isinstance(select, partial) else select
-    name = getattr(named, "__name__", type(named).__name__).strip("<>")
-    return Acquisition(name, select, needs=takes)
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _names(registry: Registry, family: type[Plugin], some: Any) -> list[str]:

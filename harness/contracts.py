@@ -115,6 +115,14 @@ class Acquisition(Plugin):
                     raise ValueError(f"'{flag}' must be in needs for every kind, or for none")
         _check_words("feature", [self.default_feature(kind) for kind in self.kinds], FEATURES)
 
+    @classmethod
+    def of(cls, select: Callable[..., Any], needs: Collection[str] = ()) -> Acquisition:
+        """A bare function's. A `partial`'s keywords are in its name, which tells a sweep apart."""
+        function = getattr(select, "func", select)
+        name = getattr(function, "__name__", type(function).__name__).strip("<>")
+        settings = (f"{key}={value}" for key, value in getattr(select, "keywords", {}).items())
+        return cls(" ".join([name, *settings]), select, needs=needs)
+
     @property
     def codes(self) -> list[Code]:
         return [self.select]

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from .errors import HarnessError
 from .files import write_atomically
-from .records import Record, Run
+from .records import Origin, Record, Run, Setting
 
 LEDGER_FILE = "verified.json"
 Level = Literal["refused", "unchecked", "validated", "replayed", "reproduced"]
@@ -18,8 +18,10 @@ LEVELS: tuple[Level, ...] = get_args(Level)  # from the lowest
 class Finding(Record):
     sha256: str  # of the record, so an edit loses the level
     level: Level
-    # By round, where a replay on another machine gave other scores. Boards show these.
-    scores: list[dict[str, float]] | None = None
+    # What a replay gave, where the record rounds or words it otherwise. Boards show these.
+    scores: list[dict[str, float]] | None = None  # by round
+    setting: Setting | None = None
+    plugins: list[Origin] | None = None
 
 
 class Checked(Run):
@@ -29,12 +31,16 @@ class Checked(Run):
 
 
 class _Stored(Record):
-    format: Literal[1] = 1
+    format: Literal[1]
     records: dict[str, Finding]  # by file name
 
 
 def level_of(run: Run) -> Level:
     return run.level if isinstance(run, Checked) else "unchecked"
+
+
+def is_replayed(level: Level) -> bool:
+    return LEVELS.index(level) >= LEVELS.index("replayed")
 
 
 def sha256(record: bytes) -> str:
@@ -67,6 +73,10 @@ class Ledger:
             both = zip(rounds, finding.scores, strict=True)
             rounds = [round_.model_copy(update={"metrics": scores}) for round_, scores in both]
         fields: dict[str, Any] = vars(run) | {"rounds": rounds, "level": finding.level}
+        fields |= {
+            "setting": finding.setting or run.setting,
+            "plugins": finding.plugins or run.plugins,
+        }
         return Checked.model_construct(**fields)
 
     def enter(self, name: str, new: Finding) -> None:
@@ -83,5 +93,5 @@ class Ledger:
         kept = {
             n: found for n, found in sorted(self._findings.items()) if (self._runs / n).exists()
         }
-        stored = _Stored(records=kept).model_dump_json(indent=1, exclude_none=True)
+        stored = _Stored(format=1, records=kept).model_dump_json(indent=1, exclude_defaults=True)
         write_atomically(self._path, stored.encode() + b"\n")

@@ -44,6 +44,10 @@ class Options:
         }
 
 
+def as_assignments(values: Mapping[str, Value] | None) -> list[str]:
+    return [f"{key}={value}" for key, value in (values or {}).items()]
+
+
 def _parse(key: str, text: str, option: Option) -> Value:
     kind: Any = type(option.default)
     if option.choices:

@@ -2,13 +2,15 @@
 
 import json
 import re
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import Distribution
 from urllib.parse import urlsplit
 
-from .provenance import DISTRIBUTION
+from .errors import HarnessError
+from .provenance import DISTRIBUTION, own_code_digest
 from .records import Origin
-from .registry import Entry
+from .registry import BY_FAMILY, Entry, Registry
 
 _PUBLIC = re.compile(r"(git\+)?https://[\w.-]+(:\d+)?(/[\w./@%+~#=-]*)?", re.ASCII)
 _SOURCE_LABELS = ("source", "source code", "repository", "homepage")
@@ -17,7 +19,16 @@ _SOURCE_LABELS = ("source", "source code", "repository", "homepage")
 def origin_of(entry: Entry) -> Origin:
     plugin, installed = entry.plugin, entry.origin.dist if entry.origin else None
     facts = _facts(installed) if installed else {}
-    return Origin(family=plugin.family, name=plugin.name, description=plugin.summary, **facts)
+    code = None if entry.distribution == DISTRIBUTION else own_code_digest(entry)
+    described = {"family": plugin.family, "name": plugin.name, "description": plugin.summary}
+    return Origin(**described, **facts, code=code)
+
+
+def installed_origin(registry: Registry, recorded: Origin) -> Origin | None:
+    """That of the plugin of the same name here."""
+    with suppress(HarnessError, KeyError):
+        return origin_of(registry.entry(BY_FAMILY[recorded.family], recorded.name))
+    return None
 
 
 def is_built_in(origin: Origin | None) -> bool:

@@ -39,6 +39,11 @@ def code_digest(*entries: Entry) -> str:
     )
 
 
+def own_code_digest(entry: Entry) -> str | None:
+    """Of the package that declares it, and nothing else: the same on any machine."""
+    return digest(_scan(_top_level(entry.origin.module))[0]) if entry.origin else None
+
+
 def may_import(entry: Entry, library: str) -> bool:
     """Whether a third party's plugin names `library` in an import, however late that runs."""
     return entry.origin is None or library in _modules_of(entry)
@@ -137,6 +142,8 @@ def _files(name: str) -> list[Path]:
             if Path(folder, "runs", ".work").is_dir():
                 subfolders.clear()
                 continue
+            if ".boards.lock" in files:
+                files = [file for file in files if file not in ("index.html", "overview.md")]
             subfolders[:] = sorted(f for f in subfolders if f[0] != "." and f != "__pycache__")
             found += [Path(folder, file) for file in sorted(files) if file[0] != "."]
     return [path for path in found if path.is_file()]

@@ -72,6 +72,7 @@ class Origin(Record):
     distribution: str | None = None  # None for one that was not installed
     version: str | None = None
     source: str | None = None  # a public address
+    code: str | None = None  # a digest of a third party's package
 
 
 class Run(Record):

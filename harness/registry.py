@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .records import Run
 
 FAMILIES: tuple[type[Plugin], ...] = (Task, Model, Acquisition, Distance)
+BY_FAMILY = {family.family: family for family in FAMILIES}
 P = TypeVar("P", bound=Plugin)
 log = logging.getLogger("harness")
 
@@ -83,7 +84,8 @@ class Registry:
             same_name.append(Entry(plugin, None))
         elif same_name[0].plugin != plugin:
             raise HarnessError(
-                f"The name of the {plugin} is taken, by {same_name[0].distribution}. Rename yours."
+                f"The name of the {plugin} is taken, by {same_name[0].distribution}. Give yours "
+                f"another, as in harness.{type(plugin).__name__}('my-name', ...)."
             )
 
     def names(self, family: type[Plugin]) -> list[str]:

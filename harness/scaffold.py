@@ -10,7 +10,7 @@ import jinja2
 from packaging.utils import canonicalize_name
 
 from .errors import HarnessError
-from .registry import FAMILIES, Registry
+from .registry import BY_FAMILY, Registry
 
 _NAME = re.compile(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*")
 _LONGEST = 40
@@ -63,9 +63,7 @@ def _require_free(family: str, name: str, module: str) -> None:
     registry, modules = Registry.installed(), metadata.packages_distributions()
     packages = {canonicalize_name(each) for owners in modules.values() for each in owners}
     takers = {
-        f"an installed {family}": any(
-            f.family == family and name in registry.names(f) for f in FAMILIES
-        ),
+        f"an installed {family}": name in registry.names(BY_FAMILY[family]),
         "Python": keyword.iskeyword(module) or module in sys.stdlib_module_names,
         "harness": name in ("all", "harness", "leaderboard", "results", "tests"),
         "an installed package": module in modules or canonicalize_name(name) in packages,

@@ -48,6 +48,8 @@ def test_the_tutorial_and_then_the_workflows_put_a_row_on_the_board(shell, tmp_p
             shell(text, clone)
         else:
             (clone / re.search(r"Put this in `(.*?)`", TUTORIAL)[1]).write_text(text)
+    assert not shell("git status --short", clone)
+    shell("git stash pop", clone)
     row = rows(clone / "leaderboard")["rare-first"]
     assert row["rank"] and row["level"] == "replayed" and row["gain"]["mean"] > 0
     assert (row["plugins"][2]["distribution"], row["plugins"][2]["version"]) == (

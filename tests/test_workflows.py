@@ -49,7 +49,7 @@ def test_a_job_that_can_write_runs_nothing_but_git(file):
 
 def test_their_commands_exist_with_those_flags():
     lines = [s for file in FILES for job in jobs(file) for s in scripts(job) if "/harness " in s]
-    assert len(lines) >= 8
+    assert len(lines) >= 7
     for line in lines:
         command, arguments = commands.harness, shlex.split(line)[1:]
         while arguments[0] in getattr(command, "commands", ()):

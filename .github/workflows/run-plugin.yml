@@ -44,10 +44,12 @@ jobs:
       - run: .venv/bin/harness check -- "$ACQUISITION"
       - run: .venv/bin/harness data get --if-missing -- "$TASK"
       - run: .venv/bin/harness eval --task "$TASK" --model "$MODEL" --acq "$ACQUISITION"
-      - run: .venv/bin/harness submit results
-      - run: .venv/bin/harness verify "leaderboard/$TASK" --acq "$ACQUISITION" --level reproduced
+      # Its rows on the leaderboard, if it has any
+      - run: .venv/bin/harness verify leaderboard --acq "$ACQUISITION" --level reproduced --new --best-effort
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v7
         with:
           name: results
-          path: results
+          path: |
+            results
+            leaderboard/*/verified.json

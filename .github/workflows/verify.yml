@@ -3,6 +3,7 @@ name: Verify records
 
 on:
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
     paths: [leaderboard/**]
 
 permissions:
@@ -18,6 +19,8 @@ jobs:
           path: proposed
           fetch-depth: 2
           persist-credentials: false
+      - name: Nothing else may change with records
+        run: git -C proposed diff --exit-code --stat HEAD^1 -- . ':!leaderboard'
       - run: git -C proposed worktree add --detach ../trusted HEAD^1
       - uses: actions/setup-python@v6
         with:
@@ -26,5 +29,7 @@ jobs:
         working-directory: trusted
         env:
           PIP_EXTRA_INDEX_URL: ${{ vars.TORCH_CPU_INDEX }}
-      - run: .venv/bin/harness verify ../proposed/leaderboard --against leaderboard --get-data --best-effort
+      - run: .venv/bin/harness verify ../proposed/leaderboard --against leaderboard --get-data --best-effort ${REMOVALS:+--allow-removals}
         working-directory: trusted
+        env:
+          REMOVALS: ${{ contains(github.event.pull_request.labels.*.name, 'removes-rows') && 'yes' || '' }}

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from datetime import datetime
 from math import inf
 from typing import TypeVar
 
 from ..defaults import BASELINE
-from ..ledger import LEVELS, level_of
+from ..ledger import LEVELS, is_replayed, level_of
 from ..protocol import SEEDS
 from ..provenance import digest
 from ..records import Run
@@ -20,7 +21,9 @@ T = TypeVar("T")
 def build_boards(runs: Iterable[Run]) -> list[Board]:
     """A board for each board key and set of seeds; within a task, the fixed protocol's first."""
     alike = list(group(runs, lambda run: (run.task, run.setting.key)).values())
-    references = {_on_all_labels(same[0]): same for same in alike if same[0].setting.is_reference}
+    references = group(
+        (r for same in alike for r in same if r.setting.is_reference), _on_all_labels
+    )
     shown = {_on_all_labels(same[0]) for same in alike if not same[0].setting.is_reference}
     boards = [
         _board(some, seeds, references.get(_on_all_labels(same[0]), []))
@@ -31,7 +34,7 @@ def build_boards(runs: Iterable[Run]) -> list[Board]:
     return sorted(
         (board for board in boards if board.rankings),
         key=lambda b: (
-            *(b.task, b.setting.is_reference, not b.setting.standard),
+            *(b.task, b.setting.is_reference, not b.setting.standard, not b.is_replayed),
             *(b.seeds[0], b.model, b.setting.key),
         ),
     )
@@ -68,10 +71,16 @@ def _board(every_run: list[Run], seeds: list[int], references: list[Run]) -> Boa
     outdated = [
         m for m, held in finished.items() if _starts_differ(held, finished.get(BASELINE, {}))
     ]
+    replayed = [
+        m for m, held in finished.items() if held and is_replayed(lowest_level(held.values()))
+    ]
+    unreplayed = [m for m, held in finished.items() if held and m not in replayed]
+    if BASELINE in replayed:
+        references = [run for run in references if is_replayed(level_of(run))]
+    else:
+        unreplayed = []
     # A record that no replay has confirmed must not change what the board says of itself.
-    surest = max(
-        every_run, key=lambda run: (LEVELS.index(level_of(run)), bool(run.rounds), run.updated)
-    )
+    surest = max(every_run, key=_sureness)
     latest = {(m, run.revision) for m, held in finished.items() for run in held.values()}
     shown = [run for method, runs in by_method for run in runs if (method, run.revision) in latest]
     shown.sort(key=lambda run: run.updated)
@@ -80,8 +89,9 @@ def _board(every_run: list[Run], seeds: list[int], references: list[Run]) -> Boa
     }
     setting = surest.setting.model_copy(update={"higher_is_better": directions})
     reference, task = _reference(references), surest.origin("task")
+    unsound = {*outdated, *unreplayed}
     rankings = {
-        metric: ranking(_scored_on(metric, shown), metric, setting, len(seeds), outdated, reference)
+        metric: ranking(_scored_on(metric, shown), metric, setting, len(seeds), unsound, reference)
         for metric in sorted(directions, key=lambda metric: metric != setting.primary_metric)
     }
     return Board(
@@ -97,16 +107,21 @@ def _board(every_run: list[Run], seeds: list[int], references: list[Run]) -> Boa
             m: sorted({*seeds} - {*held}) for m, held in finished.items() if len(held) < len(seeds)
         },
         outdated=outdated,
+        unreplayed=unreplayed,
         refused=refused,
     )
+
+
+def _sureness(run: Run) -> tuple[int, bool, datetime]:
+    return LEVELS.index(level_of(run)), bool(run.rounds), run.updated
 
 
 def _reference(runs: list[Run]) -> Reference | None:
     usable = [run for run in runs if run.status == "finished" and level_of(run) != "refused"]
     if not usable:
         return None
-    newest = max(usable, key=lambda run: run.updated)
-    held = _finished([run for run in usable if run.revision == newest.revision])
+    surest = max(usable, key=_sureness)
+    held = _finished([run for run in usable if run.revision == surest.revision])
     return Reference(
         seeds=list(held), level=lowest_level(held.values()), scores=last_scores(held.values())
     )

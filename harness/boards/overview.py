@@ -76,6 +76,8 @@ def _title(board: Board) -> str:
 
 
 def _overview(title: str, boards: list[Board]) -> Overview:
+    # Anyone can invent a board that nobody can replay, and it would void every mean rank.
+    boards = [board for board in boards if board.is_replayed] or boards
     # Of a task's boards on several editions or versions, the fullest speaks for it.
     fullest = [
         max(some, key=lambda board: sum(row.rank is not None for row in board.rows))

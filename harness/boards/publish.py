@@ -33,7 +33,8 @@ def rebuild(out: Path, tasks: Iterable[str]) -> Published:
     """The boards of some tasks, from the records in their folders."""
     folders = sorted({slug(task) for task in tasks})
     with lock(out):
-        return publish([run for name in folders for run in read_runs(out / name)], out, folders)
+        runs = [run for name in folders for run in read_runs(out / name) if slug(run.task) == name]
+        return publish(runs, out, folders)
 
 
 def publish(runs: Iterable[Run], out: Path, folders: Iterable[str] | None = None) -> Published:

@@ -26,7 +26,7 @@ def ranking(
     metric: str,
     setting: Setting,
     seed_count: int,
-    outdated: Collection[str],
+    unsound: Collection[str],
     reference: Reference | None,
 ) -> list[Row]:
     labels, sign = np.array(setting.schedule), 1 if setting.higher_is_better[metric] else -1
@@ -36,7 +36,7 @@ def ranking(
         if held
     }
     areas = {method: statistics.aulc(labels, curve) for method, curve in curves.items()}
-    sound = {m for m in areas if len(runs[m]) == seed_count and m not in outdated}
+    sound = {m for m in areas if len(runs[m]) == seed_count and m not in unsound}
     order = sorted(areas, key=lambda m: (m not in sound, round(-sign * areas[m].mean(), DIGITS)))
     ranked = order[: len(sound)] if seed_count > 1 else []
     ranks, wins = {}, {}
@@ -50,7 +50,7 @@ def ranking(
     def baseline_for(method: str) -> np.ndarray | None:
         """Its curves on this method's seeds."""
         seeds = list(runs.get(BASELINE, ()))
-        if method in (BASELINE, *outdated) or not runs[method].keys() <= set(seeds):
+        if method in (BASELINE, *unsound) or not runs[method].keys() <= set(seeds):
             return None
         return curves[BASELINE][[seeds.index(seed) for seed in runs[method]]]
 

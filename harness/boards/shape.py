@@ -1,7 +1,7 @@
 """What a board holds. `leaderboard.json` is these, as they are."""
 
 from ..contracts import Value
-from ..ledger import Level
+from ..ledger import Level, is_replayed
 from ..protocol import SEEDS
 from ..records import Origin, Record, Setting
 
@@ -59,6 +59,7 @@ class Board(Record):
     rankings: dict[str, list[Row]]  # by metric, the primary one first
     lacking: dict[str, list[int]]  # by method: the seeds that it has not finished
     outdated: list[str]  # methods whose round 0 is not the baseline's
+    unreplayed: list[str]  # methods that are not, where the baseline is
     refused: list[str]  # methods with a record that `verify` has refused
 
     @property
@@ -70,6 +71,11 @@ class Board(Record):
         """Whether it is on the fixed protocol, with all of its seeds."""
         setting = self.setting
         return setting.standard and not setting.is_reference and set(self.seeds) >= set(SEEDS)
+
+    @property
+    def is_replayed(self) -> bool:
+        """Whether its baseline is, and so every row that it ranks."""
+        return any(row.method == self.baseline and is_replayed(row.level) for row in self.rows)
 
     @property
     def is_checked(self) -> bool:

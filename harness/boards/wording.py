@@ -207,6 +207,8 @@ def rank_notes(board: Board) -> Iterator[str]:
         yield f"{method} is left out: `harness verify` refused a record of it."
     for method, seeds in board.lacking.items():
         yield f"{method} is not ranked: it lacks {seeds_named(seeds)}."
+    if board.unreplayed:
+        yield f"Not ranked until `harness verify` replays them: {', '.join(board.unreplayed)}."
     for method in board.outdated:
         yield (
             f"{method} is not ranked: it started from another model than {board.baseline} did. "

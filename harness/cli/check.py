@@ -65,7 +65,7 @@ def _outcomes(checks: Sequence[Check]) -> Iterator[tuple[str, str, str | None]]:
             if debugging():
                 raise
             if fault.cause in told:
-                yield each.title, "skipped", None  # a fault above stops it
+                yield each.title, "skipped", "A fault above stops it."
             else:
                 yield each.title, "failed", str(fault)
             told.add(fault.cause)

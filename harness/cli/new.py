@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from ..registry import FAMILIES
+from ..registry import BY_FAMILY
 from .shared import FOLDER, example
 
 
 @click.command(epilog=example("harness new acquisition my-method"))
-@click.argument("family", type=click.Choice(sorted(family.family for family in FAMILIES)))
+@click.argument("family", type=click.Choice(sorted(BY_FAMILY)))
 @click.argument("name")
 @click.option("--in", "parent", type=FOLDER, default=".", help="Where its folder goes.")
 def new(family: str, name: str, parent: Path) -> None:

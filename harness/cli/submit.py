@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..registry import Registry
 from ..terminal import counted, inert, say
 from .shared import FOLDER, example, json_flag, print_json
 
@@ -42,7 +43,6 @@ def submit(
 
     A row is five seeds on the fixed protocol. Nothing is copied unless every row is whole.
     """
-    from ..origins import is_built_in
     from ..store import place_of
     from ..submission import submit as copying
     from ..submission.admit import row_name
@@ -51,12 +51,8 @@ def submit(
     added, kept = done.admission.added, done.admission.kept
     for reason in done.left_out:
         say(f"Leaving out {reason}.")
-    origins = (origin for run in added for origin in run.plugins if not is_built_in(origin))
-    for name in dict.fromkeys(origin.distribution for origin in origins if not origin.source):
-        say(
-            f"Warning: {name} has no public source, so nobody else can reproduce its rows. "
-            "Once it has one, submit again with --source."
-        )
+    for warning in dict.fromkeys(_warnings(added)):
+        say(f"Warning: {warning}")
     if as_json:
         files = {"added": [to / place_of(run) for run in added], "removed": done.admission.replaced}
         print_json({name: list(map(str, paths)) for name, paths in files.items()})
@@ -64,6 +60,20 @@ def submit(
     lines = [f"Kept {row_name(run)}, which is there already." for run in kept]
     lines += [f"Added {name}." for name in dict.fromkeys(map(row_name, added))]
     click.echo(inert("\n".join([*lines, *(_steps(added, to) if added else ())])))
+
+
+def _warnings(added: Sequence[Run]) -> Iterator[str]:
+    from ..origins import installed_origin, is_built_in
+
+    registry = Registry.installed()
+    for origin in dict.fromkeys(o for run in added for o in run.plugins if not is_built_in(o)):
+        if not origin.source:
+            yield (
+                f"{origin.distribution} has no public source, so nobody else can reproduce its "
+                "rows. Once it has one, submit again with --source."
+            )
+        if (now := installed_origin(registry, origin)) and now.code != origin.code:
+            yield f"{origin.distribution} has been edited since these runs, and may pick others."
 
 
 def _steps(added: Sequence[Run], leaderboard: Path) -> Iterator[str]:
@@ -80,6 +90,7 @@ def _steps(added: Sequence[Run], leaderboard: Path) -> Iterator[str]:
         ["git", "switch", "--create", branch],
         ["git", "add", "--all", *folders],
         ["git", "commit", "--message", f"Add {subject} to the leaderboard"],
+        ["git", "stash", "--include-untracked", "--", str(leaderboard)],  # the local boards
         ["git", "push", "--set-upstream", "origin", branch],
     ):
         yield f"  {shlex.join(command)}"

@@ -41,7 +41,9 @@ _MOST_SECONDS = 600  # for a record, with --best-effort
     help="The level to grant.",
 )
 @click.option("--acq", "acquisitions", multiple=True, metavar="NAME", help="Check only this one.")
-@click.option("--new", is_flag=True, help="Pass over the records that have that level already.")
+@click.option(
+    "--new", is_flag=True, help="Pass over the records that have that level, or a refusal."
+)
 @click.option(
     "--best-effort",
     is_flag=True,
@@ -54,6 +56,7 @@ _MOST_SECONDS = 600  # for a record, with --best-effort
     metavar="DIR",
     help="A trusted leaderboard: check what PATH changes in it, and write nothing.",
 )
+@click.option("--allow-removals", is_flag=True, help="With --against, let records go or change.")
 @device_flag
 @json_flag
 def verify(
@@ -64,6 +67,7 @@ def verify(
     best_effort: bool,
     get_data: bool,
     against: Path | None,
+    allow_removals: bool,
     device: str,
     as_json: bool,
 ) -> int:
@@ -84,16 +88,17 @@ def verify(
 
     refusals = []
     if against:
-        proposed = changes(paths[0], against)
+        proposed = changes(paths[0], against, allow_removals)
         files, refusals = proposed.records, proposed.refusals
     else:
         files = [file for p in paths for file in (record_files(p) if p.is_dir() else [p])]
     replayer = Replayer(
         Registry.installed(), device, get_data, _MOST_SECONDS if best_effort else None
     )
+    demand = checking.Demand(level, best_effort, new, acquisitions, bool(against))
     outcomes, pages = [], []
     try:
-        for outcome in checking.verify(files, paths, level, replayer, new, acquisitions):
+        for outcome in checking.verify(files, paths, demand, replayer):
             outcomes.append(outcome)
             click.echo(inert(_line(outcome)), err=as_json)
     finally:  # after Ctrl-C, --new goes on from here
@@ -103,7 +108,7 @@ def verify(
         raise HarnessError(f"There is no such run record at {', '.join(map(str, paths))}.")
     for refusal in refusals:
         click.echo(inert(f"{'refused':<11} {' '.join(refusal.split())}."), err=as_json)
-    failed = [each for each in outcomes if each.reason and (each.is_available or not best_effort)]
+    failed = [each for each in outcomes if not each.passed]
     if as_json:
         found = [{"path": str(o.path), "level": o.level, "reason": o.reason} for o in outcomes]
         print_json({"records": found, "refusals": refusals})
@@ -112,16 +117,16 @@ def verify(
     for page in pages:
         say(f"Wrote {page}.")
     if failed:
-        advice = "" if failed[0].is_available else " --best-effort settles for what can be checked."
-        say(f"Error: {len(failed):,} did not reach '{level}'.{advice}")
+        could_not = failed[0].level == "validated"
+        advice = " --best-effort settles for what can be checked here." if could_not else ""
+        say(f"Error: {len(failed):,} fell short.{advice}")
     if refusals:
         say(f"Error: {counted(len(refusals), 'change')} cannot be accepted.")
     return 1 if failed or refusals else 0
 
 
 def _line(outcome: Outcome) -> str:
-    line = f"{outcome.level:<11} {outcome.title}" + (
-        f": {outcome.reason}." if outcome.reason else ""
-    )
-    named = outcome.level == "refused" and outcome.is_readable
-    return " ".join((f"{line} ({outcome.path})" if named else line).split("\n"))
+    line = f"{outcome.level:<11} {outcome.run.title if outcome.run else outcome.path}"
+    line += f": {outcome.reason}." if outcome.reason else ""
+    line += f" ({outcome.path})" if outcome.run and not outcome.passed else ""
+    return line.replace("\n", " ")

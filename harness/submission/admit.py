@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
@@ -9,10 +10,11 @@ from packaging.version import InvalidVersion, Version
 from ..boards.build import group
 from ..boards.wording import seeds_named
 from ..defaults import BASELINE
+from ..ledger import Ledger, level_of
 from ..origins import is_built_in
 from ..protocol import SEEDS
 from ..records import Origin, Run, read_run
-from ..store import is_filed, record_files
+from ..store import record_files
 from .replay import WORDING, agree
 
 Filed = dict[Path, Run]
@@ -27,10 +29,19 @@ def row_name(run: Run) -> str:
     return run.title.rpartition(" · seed")[0]
 
 
+def has_built_in_method(run: Run) -> bool:
+    return all(map(is_built_in, _method_origins(run)))
+
+
 def held_by(leaderboard: Path, tasks: Iterable[str]) -> Filed:
     """The records of `tasks`, whose names `validate` has found fit for folders."""
-    paths = (path for task in sorted({*tasks}) for path in record_files(leaderboard / task))
-    return {path: run for path in paths if is_filed(path) and (run := read_run(path))}
+    held = {}
+    for runs in (leaderboard / task / "runs" for task in sorted({*tasks})):
+        ledger = Ledger(runs)
+        for path in record_files(runs):
+            if run := read_run(path, stored := path.read_bytes()):
+                held[path] = ledger.apply(path.name, stored, run)
+    return held
 
 
 @dataclass
@@ -43,14 +54,17 @@ class Admission:
 
 def admit(offered: Sequence[Run], held: Filed) -> Admission:
     admission, rows = Admission(), group(held, lambda path: row_key(held[path]))
-    everything = [*held.values(), *offered]
-    boards = group(everything, lambda run: run.setting.key)
+    standing = [run for run in held.values() if level_of(run) != "refused"]
+    boards = group([*standing, *offered], lambda run: run.setting.key)
     for key, row in group(offered, row_key).items():
         paths = rows.get(key, [])
         old = [held[path] for path in paths]
+        if "refused" in map(level_of, old):
+            old = []
+        faults = chain(_faults(row, boards[row[0].setting.key]), _faults_in_replacing(old, row))
         if old and _stays(old, row):
             admission.kept.append(row[0])
-        elif fault := next(_faults(row, old, boards[row[0].setting.key]), None):
+        elif fault := next(faults, None):
             admission.refusals.append(f"{row_name(row[0])}: {fault}")
         else:
             admission.added += row
@@ -60,45 +74,42 @@ def admit(offered: Sequence[Run], held: Filed) -> Admission:
 
 def _stays(old: list[Run], new: list[Run]) -> bool:
     """Every `eval` makes a baseline, and many a built-in row, which the leaderboard has already."""
-    if all(map(is_built_in, _method_origins(old[0]) + _method_origins(new[0]))):
-        return True
-    return _picks(old) == _picks(new) and _method_origins(old[0]) == _method_origins(new[0])
+    if _is_same_work(old, new):
+        pairs = zip(old[0].plugins, new[0].plugins, strict=True)
+        return all(after.source in (None, before.source) for before, after in pairs)
+    return has_built_in_method(old[0]) and has_built_in_method(new[0])
 
 
-def _faults(row: list[Run], old: list[Run], board: list[Run]) -> Iterator[str]:
+def _faults(row: list[Run], board: list[Run]) -> Iterator[str]:
     first, seeds = row[0], [run.seed for run in row]
     if missing := sorted({*(SEEDS[:1] if first.setting.is_reference else SEEDS)} - {*seeds}):
         yield f"it lacks {seeds_named(missing)}. Run it again, with no --seed or --seeds"
     if len(seeds) > len({*seeds}) or any(_identity(run) != _identity(first) for run in row):
         yield "its records are not one run for each seed, of one revision of its code"
-    for origin in first.plugins:
-        if not origin.distribution:
-            yield f"its {origin.family} is not from an installed package. `harness new` makes one"
     if not all(agree(_essentials(run), _essentials(board[0])) for run in row):
         yield "its setting is not that of the other records of its board"
     if not any(run.method == BASELINE for run in board):
         yield f"its board has no {BASELINE} to compare it with"
-    for before, after in zip(
-        _method_origins(old[0]) if old else (), _method_origins(first), strict=False
-    ):
+
+
+def _faults_in_replacing(old: list[Run], new: list[Run]) -> Iterator[str]:
+    """A later version may. So may the same work, with another source."""
+    if not old or _is_same_work(old, new):
+        return
+    pairs = list(zip(_method_origins(old[0]), _method_origins(new[0]), strict=False))
+    for before, after in pairs:
         if before.distribution != after.distribution:
             yield f"that row belongs to {before.distribution}. Rename your {after.family}"
-    if old and not _supersedes(old, row):
+    if not any(_version(b) > _version(a) for a, b in pairs if not is_built_in(b)):
         yield (
             "that row is there already, with other results. "
             "Raise your package's version, install it, and run it again"
         )
 
 
-def _supersedes(old: list[Run], new: list[Run]) -> bool:
-    """A later version does. So do the same picks, where they only add a source."""
-    pairs = list(zip(_method_origins(old[0]), _method_origins(new[0]), strict=False))
-    if any(_version(after) > _version(before) for before, after in pairs if not is_built_in(after)):
-        return True
-    return _picks(old) == _picks(new) and all(
-        before == after or before == after.model_copy(update={"source": None})
-        for before, after in pairs
-    )
+def _is_same_work(old: list[Run], new: list[Run]) -> bool:
+    releases = [[(o.distribution, o.version) for o in row[0].plugins] for row in (old, new)]
+    return _picks(old) == _picks(new) and releases[0] == releases[1]
 
 
 def _method_origins(run: Run) -> list[Origin]:

@@ -18,7 +18,7 @@ class Changes:
     refusals: list[str]
 
 
-def changes(proposed: Path, trusted: Path) -> Changes:
+def changes(proposed: Path, trusted: Path, allow_removals: bool) -> Changes:
     """It may do what `submit` does to records, and nothing else: no ledger, and no page."""
     theirs, ours = _files(proposed), _files(trusted)
     changed = sorted(n for n in theirs if n not in ours or _differ(proposed / n, trusted / n))
@@ -34,15 +34,19 @@ def changes(proposed: Path, trusted: Path) -> Changes:
         for name, run in offered.items()
         if name != place_of(run)
     ]
-    admission = admit([*offered.values()], held_by(trusted, (r.task for r in offered.values())))
+    gone = {trusted / name for name in ours if name not in theirs or name in offered}
+    held = held_by(trusted, (run.task for run in offered.values()))
+    admission = admit([*offered.values()], held)
     refusals += admission.refusals
     refusals += [f"{row_name(run)}: that row is there already" for run in admission.kept]
-    gone = {trusted / name for name in ours if name not in theirs or name in offered}
-    replaced = set(admission.replaced)
+    left = sorted(set(admission.replaced) - gone)
+    refusals += [f"{path}: it is replaced, and must be removed" for path in left]
+    # Nothing in a record proves whose it is.
     refusals += [
-        f"{path}: it is removed, and no row replaces it" for path in sorted(gone - replaced)
+        f"{path}: removing or replacing it takes a maintainer's --allow-removals"
+        for path in sorted(gone)
+        if not (allow_removals and is_filed(path))
     ]
-    refusals += [f"{path}: it is replaced, and must be removed" for path in sorted(replaced - gone)]
     return Changes([proposed / name for name in records], refusals)
 
 

@@ -1,28 +1,28 @@
 """The higher levels: the one loop runs again along a record's picks."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from math import isclose
 
 import numpy as np
 
 from .. import data, download
 from ..acquire import State, acquire
-from ..contracts import Model, Task, Value
+from ..contracts import Model, Task
 from ..defaults import BASELINE
 from ..errors import HarnessError, SourceEdited
 from ..experiment import Experiment
 from ..grid import Job, Request, expand
 from ..learner import Learner
 from ..loop import rounds
-from ..origins import is_built_in, origin_of
+from ..options import as_assignments
+from ..origins import installed_origin, is_built_in
 from ..plan import model_seconds
 from ..protocol import FIXED, REFERENCE
-from ..records import Run, Setting
-from ..registry import FAMILIES, Registry
+from ..records import Origin, Run, Setting
+from ..registry import Registry
 from ..scoring import Metrics
 from ..terminal import duration
 from .validate import Refused
@@ -37,12 +37,16 @@ class Unavailable(HarnessError):
     """This machine cannot run a check, which says nothing against the record."""
 
 
-class Unreproduced(Unavailable):
+class Unreproduced(HarnessError):
     """The plugin gave other picks, for which there may be an honest cause."""
 
 
 class Replayer:
-    """Keeps one experiment at a time, so give it a board's records together."""
+    """Keeps one experiment at a time, so give it a board's records together.
+
+    Its checks give the record as it should be shown: with this machine's scores, which may differ
+    a little, and this release's words.
+    """
 
     def __init__(
         self, registry: Registry, device: str, get_data: bool, most_seconds: float | None
@@ -51,31 +55,26 @@ class Replayer:
         self._get_data, self._most_seconds = get_data, most_seconds
         self._last: tuple[Request, Job | Unavailable] | None = None
 
-    def replay(self, run: Run) -> list[Metrics] | None:
-        """Calls no acquisition but the baseline, on which every row's gain depends.
-
-        Gives the scores found here, where they are close to the record's and not the same.
-        """
-        with _else_unavailable():
-            model = self._registry.get(Model, run.model)
-        for name, option in model.options.items():
-            if option.runs_code and (key := f"{model.stem}.{name}") in run.options:
-                raise Unavailable(f"with {key} it would run a stranger's code")
-        request = replace(self._request(run), assignments=_assignments(run.setting.model_options))
+    def replay(self, run: Run) -> Run:
+        """Calls no acquisition but the baseline, on which every row's gain depends."""
+        request = replace(self._request(run), assignments=as_assignments(run.setting.model_options))
         return self._follow(self._job(request, run), run, run.acquisition == BASELINE)
 
-    def reproduce(self, run: Run) -> list[Metrics] | None:
+    def reproduce(self, run: Run) -> Run:
         """Runs the acquisition too."""
         request = replace(
             self._request(run),
             acquisitions=[run.acquisition],
             distances=[run.distance] if run.distance else [],
             features=[run.feature] if run.feature else [],
-            assignments=_assignments(run.options),
+            assignments=as_assignments(run.options),
         )
         job = self._job(request, run)
+        if job.blank.method != run.method:
+            raise Refused(f"its row would be called {job.blank.method}")
         for ours, theirs in zip(job.blank.plugins, run.plugins, strict=True):
-            if (ours.distribution, ours.version) != (theirs.distribution, theirs.version):
+            same = (ours.distribution, ours.version) == (theirs.distribution, theirs.version)
+            if not (same or is_built_in(ours)):
                 raise Unavailable(
                     f"its {theirs.family} is from {theirs.distribution} {theirs.version}, "
                     f"and the one here from {ours.distribution} {ours.version}"
@@ -87,6 +86,11 @@ class Replayer:
         return Request([BASELINE], [run.task], [run.model], protocol=protocol, device=self._device)
 
     def _job(self, request: Request, run: Run) -> Job:
+        with _else_unavailable():
+            model = self._registry.get(Model, run.model)
+        for name, option in model.options.items():
+            if option.runs_code and (key := f"{model.stem}.{name}") in run.options:
+                raise Unavailable(f"with {key} it would run a stranger's code")
         if not self._last or self._last[0] != request:
             self._last = None  # frees its data first
             try:
@@ -95,22 +99,18 @@ class Replayer:
                 self._last = request, error
         if isinstance(job := self._last[1], Unavailable):
             raise job
-        _compare_settings(job.experiment, run.setting)
-        self._compare_built_ins(run)
         return Job(job.experiment, job.method, run.seed)
 
-    def _compare_built_ins(self, run: Run) -> None:
-        for family, theirs in product(FAMILIES, run.plugins):
-            if family.family != theirs.family:
-                continue
-            ours = None
-            with suppress(HarnessError):  # the submitter's own need not be installed
-                ours = origin_of(self._registry.entry(family, theirs.name))
-            if is_built_in(ours) != is_built_in(theirs):
-                said = "is" if is_built_in(ours) else "is not"
-                raise Refused(f"its {theirs.family} claims another package, and {said} built in")
-            if ours and is_built_in(ours) and ours.description != theirs.description:
-                raise Unavailable(f"its {theirs.family}'s description is not this release's")
+    def _own_words(self, theirs: Origin) -> Origin:
+        ours = installed_origin(self._registry, theirs)
+        if is_built_in(ours) != is_built_in(theirs):
+            said = "is" if is_built_in(ours) else "is not"
+            raise Refused(f"its {theirs.family} claims another package, and {said} built in")
+        return (
+            ours.model_copy(update={"version": theirs.version})
+            if ours and is_built_in(ours)
+            else theirs
+        )
 
     def _expand(self, request: Request, edition: str) -> Job:
         with _else_unavailable():
@@ -123,31 +123,30 @@ class Replayer:
             raise Unavailable(f"it would take roughly {duration(seconds)} here")
         return job
 
-    def _follow(self, job: Job, run: Run, compare_picks: bool) -> list[Metrics] | None:
+    def _follow(self, job: Job, run: Run, compare_picks: bool) -> Run:
+        setting, plugins = (
+            _own_setting(job.experiment, run.setting),
+            [*map(self._own_words, run.plugins)],
+        )
         is_exact = run.model_revision == job.blank.model_revision
         choose = partial(_picked_again, run, is_exact) if compare_picks else partial(_recorded, run)
-        found = []
         with _else_unavailable():
             for at, (again, _) in enumerate(rounds(job, job.blank, choose=choose)):
-                found.append(again.rounds[at].metrics)
-                _compare_scores(
-                    run, at, found[at], 0 if is_exact else job.experiment.model.tolerance
-                )
-        return None if found == [round_.metrics for round_ in run.rounds] else found
+                found = again.rounds[at].metrics
+                _compare_scores(run, at, found, 0 if is_exact else setting.tolerance)
+        return run.model_copy(
+            update={"rounds": again.rounds, "setting": setting, "plugins": plugins}
+        )
 
 
 @contextmanager
 def _else_unavailable() -> Iterator[None]:
     try:
         yield
-    except (Refused, Unavailable, SourceEdited):
+    except (Refused, Unavailable, Unreproduced, SourceEdited):
         raise
     except HarnessError as error:
         raise Unavailable(str(error).rstrip(".")) from error
-
-
-def _assignments(options: dict[str, Value]) -> list[str]:
-    return [f"{key}={value}" for key, value in sorted(options.items())]
 
 
 def _recorded(
@@ -178,19 +177,20 @@ def _picked_again(
     raise Unreproduced(f"{fault}. It was made with {cause}, which may explain that")
 
 
-def _compare_settings(experiment: Experiment, theirs: Setting) -> None:
+def _own_setting(experiment: Experiment, theirs: Setting) -> Setting:
     ours = experiment.setting.model_copy(update={"floors": experiment.floors})
-    if ours.key != theirs.key:
-        for name in ("edition", "task_version", "model_version", "checkpoint"):
+    if ours.key != theirs.key:  # it is on another board, which must be for a reason
+        if ours.fingerprint != theirs.fingerprint:
+            raise Unavailable(
+                f"its data, of the edition {theirs.edition}, is not that here, of {ours.edition}"
+            )
+        for name in ("task_version", "model_version", "checkpoint"):
             if (here := getattr(ours, name)) != (there := getattr(theirs, name)):
                 raise Unavailable(f"its {name.replace('_', ' ')} is {there}, and here it is {here}")
-        if ours.fingerprint != theirs.fingerprint:
-            raise Unavailable(f"its data is not the {ours.edition} edition that is here")
-    differing = [name for name, here in ours if not agree(here, getattr(theirs, name))]
-    if essential := [name for name in differing if name not in WORDING]:
-        raise Refused(f"its setting.{essential[0]} is not that of this data, model and protocol")
-    if differing:
-        raise Unavailable(f"its setting.{differing[0]} is not what this release writes")
+    for name, here in ours:
+        if name not in WORDING and not agree(here, getattr(theirs, name)):
+            raise Refused(f"its setting.{name} is not that of this data, model and protocol")
+    return ours
 
 
 def agree(ours: object, theirs: object) -> bool:

@@ -44,10 +44,12 @@ def submit(
         raise HarnessError(f"{leaderboard} is within {results}. Name the results' own folder.")
     runs = _chosen(_read(results), tasks, acquisitions)
     reasons = Counter(filter(None, map(off_protocol, runs)))
-    left_out = [f"{counted(count, 'run')}, since {reason}" for reason, count in reasons.items()]
+    left_out = [f"{counted(count, 'run')} ({reason})" for reason, count in reasons.items()]
     offered = _with_source(_latest([run for run in runs if not off_protocol(run)]), source)
     if not offered:
-        cause = f"It leaves out {'; '.join(left_out)}" if left_out else "`harness eval` makes runs"
+        cause = (
+            f"It leaves out {', and '.join(left_out)}" if left_out else "`harness eval` makes runs"
+        )
         raise HarnessError(f"{results} has no finished run to submit. {cause}.")
     for run in offered:
         try:
@@ -119,8 +121,7 @@ def _with_source(runs: list[Run], source: str | None) -> list[Run]:
 def _admitted(offered: list[Run], leaderboard: Path) -> Admission:
     admission = admit(offered, held_by(leaderboard, (run.task for run in offered)))
     if admission.refusals:
-        others = f" {_CHOOSE}" if admission.added[len(SEEDS) :] else ""
-        raise HarnessError(f"Cannot submit {'; '.join(admission.refusals)}.{others}")
+        raise HarnessError(f"Cannot submit {'; '.join(admission.refusals)}. {_CHOOSE}")
     return admission
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..defaults import BASELINE
 from ..errors import HarnessError
 from ..origins import is_public
 from ..protocol import FIXED, SEEDS, initial_order, is_standard
@@ -17,6 +18,7 @@ from ..records import Run, parse_run
 MOST_BYTES = 16_000_000  # the picks of a pool of 20 million
 _MOST_CHARACTERS, _LARGEST_NUMBER = 1000, 1e12
 _FOLDER_NAME = re.compile(r"[a-z0-9][a-z0-9_+-]{0,59}")
+_PLAIN_NAME = re.compile(r"[!-'*-~]+")
 _PATH = re.compile(
     r"""(^|[\s=:"'(,])(/[^/\s]|~\w*[/\\]|\.\.?[/\\]|[A-Za-z]:[/\\][^/]|\\\\|file:)"""
 )
@@ -51,6 +53,8 @@ def off_protocol(run: Run) -> str | None:
         return f"its seed is not one of {SEEDS[0]} to {SEEDS[-1]}"
     if run.extra_metrics:
         return "it has a --metric, which only that metric's own code could check"
+    if bare := [origin.family for origin in run.plugins if not origin.distribution]:
+        return f"its {bare[0]} is not from an installed package"
     return None
 
 
@@ -63,8 +67,8 @@ def validate(run: Run) -> None:
 
 
 def _unfit_for_print(run: Run) -> Iterator[str]:
-    if not _FOLDER_NAME.fullmatch(run.task):
-        yield "its task's name is not of lower-case letters, digits and hyphens"
+    if not _FOLDER_NAME.fullmatch(run.task) or run.task == "runs":
+        yield "its task's name is 'runs', or not of lower-case letters, digits and hyphens"
     # A description is prose, in which "/etc" is no one's path.
     prose = {origin.description for origin in run.plugins}
     for key, text in _texts(run.model_dump(exclude={"rounds": {"__all__": {"selected"}}})):
@@ -77,6 +81,9 @@ def _unfit_for_print(run: Run) -> Iterator[str]:
                 f"its {key} holds a path, '{text}', which may show a user name and which nobody "
                 "else has. Run it with a public name in its place, such as a Hub id"
             )
+    for name in (run.model, run.acquisition, run.distance, run.feature):
+        if name is not None and not _PLAIN_NAME.fullmatch(name):  # or it could pass for another
+            yield f"the name {name!a} has a space, a bracket or a character beyond ASCII"
 
 
 def _texts(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
@@ -99,8 +106,14 @@ def _faults(run: Run) -> Iterator[str]:
         yield "it has finished, and yet holds a state or an error"
     if run.updated > datetime.now(UTC) + timedelta(days=1):
         yield "its date is in the future"
-    if not setting.model_options.items() <= run.options.items():
-        yield "its options are not its setting's"
+    own = tuple(f"{name}." for name in (run.acquisition, run.distance) if name)
+    rest = {
+        k: v for k, v in run.options.items() if k in setting.model_options or not k.startswith(own)
+    }
+    if rest != setting.model_options:
+        yield "its options are not those of its setting and its acquisition"
+    if setting.is_reference and run.method != BASELINE:
+        yield f"it labels the whole pool at once, and its acquisition is not {BASELINE}"
     names = [
         (family, getattr(run, family)) for family in ("task", "model", "acquisition", "distance")
     ]

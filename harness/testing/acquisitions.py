@@ -35,7 +35,7 @@ def _manhattan(vectors: np.ndarray, context: object) -> Block:
     return lambda rows, columns: cdist(vectors[rows], vectors[columns], "cityblock")
 
 
-_NO_COORDINATES = Distance("manhattan", _manhattan, metric=True)
+_NO_COORDINATES = Distance("city blocks", _manhattan, metric=True)
 
 
 @dataclass
@@ -158,8 +158,8 @@ def repeatable(subject: Tested) -> None:
     if subject.entry.origin and _in_another_process(subject) != _first_picks(subject):
         raise Fault(
             "Another process gives other picks. It depends on the order of a set of strings, on "
-            "hash(), or on a generator that it seeds when it is imported. Sort the set, and "
-            "use pool.rng."
+            "hash(), or on something that it keeps in a module between calls. Sort the set, draw "
+            "from pool.rng, and remember in pool.state."
         )
 
 

@@ -41,6 +41,9 @@ def require_repeatable(
 
 def _states() -> dict[str, object]:
     _, words, *position = np.random.get_state()
-    states = {"random": random.getstate(), "np.random": (np.asarray(words).tobytes(), position)}
+    states = {
+        "Python's random": random.getstate(),
+        "np.random": (np.asarray(words).tobytes(), position),
+    }
     torch = sys.modules.get("torch")
     return {**states, "torch": torch and torch.get_rng_state().numpy().tobytes()}

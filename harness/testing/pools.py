@@ -62,9 +62,10 @@ def pool_of(
     rng, rows, between = np.random.default_rng(seed), np.arange(len(inputs)), None
     if distance.reads == "inputs":
         between, _ = measure.prepare_inputs(distance, inputs, context, options)
+    ids = len(rows) + np.random.default_rng(1).permutation(len(rows))  # none is a position
     model = Model("given", Given, provides=provides)
     sources = Sources(
-        inputs, rows, context, model, learner, needs, feature, distance, options, between, rng
+        inputs, ids, context, model, learner, needs, feature, distance, options, between, rng
     )
     candidates, labelled = np.split(rows, [len(rows) - len(labels)])
     return Pool(sources, candidates, Labelled(sources, labelled, labels), rng, state or {})

@@ -13,11 +13,20 @@ from ..guard import blame
 from ..options import Options
 from ..registry import Entry, P, Registry
 
-_READ_ONLY = ("read-only", "readonly", "WRITEABLE")  # as NumPy and numba put it
 WRITES = (
     "It writes to an array that it was given. Others read the same array, so work on a .copy(), "
     "and write `a = a / b` for `a /= b`."
 )
+_HINTS = [
+    *((sign, WRITES) for sign in ("read-only", "readonly", "WRITEABLE")),  # NumPy's and numba's
+    (
+        "KeyError: 'code'",
+        "Not every task has the input 'code': a pair has 'first' and 'second'. Read all the "
+        "values of `inputs`, or narrow its kinds.",
+    ),
+    ("outside range(", "It must return positions in the pool, and not ids."),
+]
+_NO_SUCH_OUTPUT = "which no model gives on this kind of task. Declare the kinds= that it suits."
 
 
 class Fault(AssertionError):
@@ -51,8 +60,9 @@ class Subject(Generic[P]):
         except PluginError as error:
             said = str(error).removeprefix(f"{self.plugin}: ").replace(str(self.plugin), "it", 1)
             cause = f"{said[0].upper()}{said[1:].rstrip('.')}."
-            if any(word in said for word in _READ_ONLY):
-                cause = f"{WRITES} {cause}"
+            cause = next((f"{hint} {cause}" for sign, hint in _HINTS if sign in said), cause)
+            if "model 'given' does not provide" in said:
+                cause = f"{cause.partition(', which')[0]}, {_NO_SUCH_OUTPUT}"
             raise Fault(cause, situation) from error.__cause__
 
     def require_assets(self, context: Context) -> None:

@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from ..contracts import Model, Plugin, Value
+from ..contracts import Acquisition, Model, Plugin, Value
 from ..errors import HarnessError, unknown
-from ..options import Options
+from ..options import Options, as_assignments
 from ..protocol import globals_kept
 from ..registry import FAMILIES, Registry
 from . import acquisitions, distances, models, tasks
 from .subject import Fault, Subject
 
+Checkable = str | Plugin | Callable[..., Any]
 _BY_FAMILY: dict[str, Mapping[str, Callable[[Any], str | None]]] = {
     "acquisition": acquisitions.CHECKS,
     "distance": distances.CHECKS,
@@ -47,12 +48,15 @@ class Check:
         return f"{self.plugin.name}: {self.title}"
 
 
-def checks(plugin: str | Plugin, options: Mapping[str, Value] | None = None) -> list[Check]:
+def checks(plugin: Checkable, options: Mapping[str, Value] | None = None) -> list[Check]:
     """Those of a plugin, by its name or its declaration, or of all that a distribution has.
 
-    `options` is such as `{"coreset.outliers": 0.1}`.
+    A bare function is an acquisition for multi-class tasks. `options` is such as
+    `{"coreset.outliers": 0.1}`.
     """
-    return checks_of(plugin, [f"{key}={value}" for key, value in (options or {}).items()])
+    if callable(plugin):
+        plugin = replace(Acquisition.of(plugin), kinds={"multiclass"})
+    return checks_of(plugin, as_assignments(options))
 
 
 def checks_of(plugin: str | Plugin, assignments: Sequence[str]) -> list[Check]:

@@ -82,6 +82,8 @@ def test_a_table_sorts_by_number_and_empty_cells_stay_last(visit):
 
 def test_a_series_switches_with_its_band(visit):
     page = visit()
+    assert "behind" not in drawn(page, "score")
+    page.get_by_label("behind", exact=True).check()
     everything = drawn(page, "score")
     assert len(everything) == 5 and drawn(page, "gain") == everything - {"random"}
     band = page.locator("[data-series=ahead] polygon").first

@@ -52,6 +52,17 @@ def test_a_bare_function_takes_the_distance_and_the_feature_given():
     assert bleu.picks != cosine.picks
 
 
+def test_a_sweep_with_partials_and_numpys_numbers():
+    def from_place(pool, n, first):
+        return range(first, first + n)
+
+    sweep = [partial(from_place, first=first) for first in (0, 9)]
+    runs = evaluate(sweep, seeds=np.arange(7, 8), rounds=np.int64(1), init=np.int32(9)).runs
+    assert [(run.method, run.seed) for run in runs[1:]] == [
+        (f"from_place first={n}", 7) for n in (0, 9)
+    ]
+
+
 def test_declarations_need_no_package():
     task = replace(Registry.installed().get(harness.Task, "toy"), name="mine")
     mine = harness.Acquisition("first", lambda pool, n: range(n))

@@ -84,7 +84,7 @@ def keeps_an_array(pool, n):
         (
             lambda pool, n: random.sample(range(len(pool)), n),
             "repeatable",
-            "global randomness (random)",
+            "global randomness (Python's random)",
         ),
         (lambda pool, n: torch.randperm(len(pool))[:n], "repeatable", "global randomness (torch)"),
         (
@@ -92,6 +92,8 @@ def keeps_an_array(pool, n):
             "repeatable",
             "no seed",
         ),
+        (lambda pool, n: pool.ids[:n], "valid picks", "positions in the pool, and not ids"),
+        (lambda pool, n: pool.confidence().argsort()[:n], "valid picks", "Declare the kinds="),
         (in_place, "valid picks", "writes to an array"),
         (through_torch, "leaves the pool's arrays alone", "writes to an array"),
         (nan_entropy, "zero probabilities", "NaN"),
@@ -127,7 +129,7 @@ def seeds_torch(pool, n):
 
 @pytest.mark.parametrize("select", [least_sure, nan_that_is_handled, seeds_torch])
 def test_what_only_looks_like_a_fault_passes(select):
-    assert not faults(acquisition(select))
+    assert not faults(select)
 
 
 def test_needs_are_optional_and_are_suggested():

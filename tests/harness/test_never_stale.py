@@ -43,7 +43,7 @@ def test_an_edit_to_a_plugin_or_its_helper_gives_a_fresh_run_and_row(site):
         install(site, "mine", PLUGIN.format(start=start))
         (site / "its_helper.py").write_text(f"SHIFT = {shift}")
         finished = command("eval", *SMALL_FLAGS, "--acq", "mine", "--seed", "0", "--json")
-        assert len(Path("results/toy/leaderboard.md").read_text().split("| mine |")) == 2
+        assert len(Path("results/toy/leaderboard.md").read_text().split("– | mine |")) == 2
         return rounds_of(finished)[-1], Path("results/toy/leaderboard.md").read_text(), finished.err
 
     original, edited, helper_edited, reverted = run(0, 0), run(50, 0), run(50, 50), run(0, 0)

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.records import read_run
+from harness.store import place_of
 from tests.submission.conftest import board, edit, levels, records, snapshot
 from tests.support import install
 
@@ -73,7 +75,7 @@ def test_trials_are_left_out_and_a_part_can_be_chosen(cli, results):
     run("margin", seeds=1)
     assert "--acq" in refused(cli)
     done = cli("submit", results, "--acq", "stateful")
-    assert "Leaving out 2 runs, since" in done.err and list(levels()).count("margin") == 0
+    assert "Leaving out 2 runs (it is not on" in done.err and "margin" not in levels()
     assert board()["reference"]
 
 
@@ -82,9 +84,26 @@ def test_another_protocol_is_refused(cli):
     assert "not on the fixed protocol" in refused(cli)
 
 
-def test_a_bare_function_is_refused(cli):
-    run(lambda pool, n: range(n))
-    assert "not from an installed package" in refused(cli)
+def test_a_bare_function_is_left_out(cli, results):
+    run(lambda pool, n: range(n), seeds=1)
+    done = cli("submit", results)
+    assert "not from an installed package" in done.err and "lambda" not in levels()
+
+
+def test_it_warns_of_a_plugin_that_was_edited_after_its_runs(cli, results):
+    for path in records(results):
+        edit(path, lambda record: record["plugins"][2].update(code="earlier"))
+    assert "edited since these runs" in cli("submit", results).err
+    assert "edited since" not in cli("submit", "results", "--acq", "random", "--to", "other").err
+
+
+def test_a_refused_row_can_be_replaced(cli, results, leaderboard):
+    edit(
+        records(leaderboard, "*random-seed0*")[0],
+        lambda r: r["rounds"][1]["metrics"].update(accuracy=0),
+    )
+    assert cli("verify", leaderboard, "--acq", "random").status == 1 and "random" not in levels()
+    assert cli("submit", results).status == 0 and levels()["random"] == "validated"
 
 
 @pytest.mark.parametrize("path", ["/home/me/m", "~/m", "./m", "C:\\Users\\me", "file:///m"])
@@ -106,8 +125,11 @@ def test_a_ledger_among_the_results_grants_nothing(cli, results):
 def test_submitting_again_changes_nothing_but_may_add_a_source(cli, results, leaderboard):
     before = snapshot(leaderboard)
     assert "Kept" in cli("submit", results).out and snapshot(leaderboard) == before
-    assert "5 records went" in cli("submit", results, "--source", SOURCE).out
-    assert "there already" in refused(cli, "--source", "https://example.org/other")
+    for source in (f"{SOURCE}typo", SOURCE):  # the task is of that package too
+        assert "11 records went" in cli("submit", results, "--source", source).out
+    assert (
+        "Added" not in cli("submit", results).out and SOURCE in records(leaderboard)[0].read_text()
+    )
 
 
 def edition(folder, **origin):
@@ -144,9 +166,9 @@ def proposed(cli, made, leaderboard):
     return Path("proposed")
 
 
-def test_a_pull_request_has_only_its_new_records_replayed(cli, proposed):
+def test_a_pull_request_has_only_its_new_records_checked(cli, proposed):
     before, done = snapshot("."), cli("verify", proposed, "--against", "leaderboard")
-    assert done.status == 0 and done.out.count("replayed") == done.out.count("margin") == 5
+    assert done.status == 0 and done.out.count("reproduced") == done.out.count("margin") == 5
     assert snapshot(".") == before
 
 
@@ -163,7 +185,7 @@ def dodge_the_replay(folder):
 ABUSES = {
     "only run records may change": forge_ledger,
     "page.html: only run records": lambda folder: (folder / "toy-large/runs/page.html").touch(),
-    "no row replaces it": lambda folder: records(folder)[0].unlink(),
+    "takes a maintainer": lambda folder: records(folder)[0].unlink(),
     "lacks seed 2": lambda folder: records(folder, "*margin*")[2].unlink(),
     "would call it": lambda folder: records(folder, "*margin*")[0].rename(
         folder / "toy-large/runs/x.json"
@@ -181,3 +203,23 @@ def test_a_pull_request_can_do_no_more_than_submit_does(cli, proposed, said):
     ABUSES[said](proposed)
     done = cli("verify", proposed, "--against", "leaderboard", "--level", "validated")
     assert done.status == 1 and said in done.out
+
+
+def test_replacing_a_row_takes_a_maintainers_word(cli, leaderboard):
+    proposed = Path(shutil.copytree(leaderboard, "proposed"))
+    for path in records(proposed):
+        edit(path, lambda record: record["plugins"][2].update(version="9", source=SOURCE))
+    command = "verify", proposed, "--against", leaderboard
+    assert (cli(*command).status, cli(*command, "--allow-removals").status) == (1, 0)
+
+
+@pytest.mark.parametrize("claims", [{}, {"version": "0.0.1"}])
+def test_other_picks_under_a_built_ins_name_do_not_pass(cli, proposed, claims):
+    def rename(record):
+        record.update(acquisition="gini", revision="0" * 16, model_revision="other")
+        record["plugins"][2].update(name="gini", **claims)
+
+    for path in records(proposed, "*margin*"):
+        path.rename(proposed / place_of(read_run(edit(path, rename))))
+    done = cli("verify", proposed, "--against", "leaderboard", "--best-effort")
+    assert done.status == 1 and "must be reproduced" in done.out

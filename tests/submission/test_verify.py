@@ -1,11 +1,13 @@
 """The three levels, and what each refuses."""
 
 import json
+import shutil
 
 import pytest
 
 import harness
 from harness.submission.validate import MOST_BYTES
+from tests.boards.rows import row, store
 from tests.submission.conftest import board, edit, levels, records, snapshot
 
 
@@ -66,6 +68,39 @@ def test_claiming_another_machine_gains_nothing(cli, leaderboard):
     assert "round 10 claims" in refusal(cli, edit(path, raised(10, 0.02)))
 
 
+def test_rewording_a_record_neither_skips_its_replay_nor_reaches_the_board(cli, leaderboard):
+    def reword(record):
+        record["setting"].update(licence="Mine", tolerance=50.0, edition="other")
+        record["plugins"][1].update(description="Mine")
+
+    for path in records(leaderboard, "*"):
+        edit(path, reword)
+    assert cli("verify", leaderboard, "--best-effort").status == 0
+    assert "Mine" not in json.dumps(board()) and set(levels().values()) == {"replayed"}
+    edit(edit(path, raised(4, 20)), lambda record: record.update(model_revision="other"))
+    assert "round 4 claims" in refusal(cli, path, "--best-effort")
+
+
+def test_a_replayed_board_ranks_only_what_is_replayed(cli, leaderboard):
+    assert cli("verify", *records(leaderboard, "*random*")).status == 0
+    ranks = {row["method"]: row["rank"] for row in board()["rankings"]["accuracy"]}
+    assert ranks == {"random": 1, "stateful": None} and board()["reference"] is None
+
+
+def test_a_board_that_cannot_be_replayed_stays_out_of_the_overview(cli, leaderboard):
+    assert cli("verify", leaderboard).status == 0
+    before = cli("leaderboard", leaderboard, "--json").json()["overview"]
+    store(row("random", task="invented") + row("mine", 9, task="invented"), leaderboard)
+    assert cli("leaderboard", leaderboard, "--json").json()["overview"] == before
+
+
+def test_a_misfiled_record_is_checked_and_changes_no_board(cli, leaderboard):
+    shutil.copytree(leaderboard / "toy-large/runs", leaderboard / "other/runs")
+    before = snapshot(leaderboard)
+    assert cli("verify", leaderboard / "other", "--acq", "stateful").status == 0
+    assert snapshot(leaderboard) == before
+
+
 def swap_rounds(record):
     first, second = record["rounds"][1], record["rounds"][9]
     first["selected"], second["selected"] = second["selected"], first["selected"]
@@ -79,9 +114,9 @@ def shorten(record):
     del record["rounds"][-1], record["seconds"][-1], record["setting"]["schedule"][-1]
 
 
-def pick(round_, row):
+def pick(round_, which):
     def change(record):
-        record["rounds"][round_]["selected"][0] = row(record)
+        record["rounds"][round_]["selected"][0] = which(record)
 
     return change
 
@@ -109,6 +144,8 @@ EDITS = {
     "its task's name": lambda record: record.update(task="../up"),
     "holds a path": lambda record: record["options"].update({"stateful.file": "/home/me/x"}),
     "is not built in": lambda r: r["plugins"][2].update(distribution="active-code-harness"),
+    "has a space": lambda record: record.update(acquisition="margin "),
+    "options are not those": lambda record: record["options"].update({"ngram.c": 5.0}),
     "format 2": lambda record: record.update(format=2),
 }
 
@@ -189,7 +226,9 @@ def test_data_that_is_not_here_stops_at_validated(cli, leaderboard):
     other = setting(key="0" * 16, fingerprint="other", edition="older")
     path = edit(records(leaderboard)[0], other)
     done = cli("verify", path)
-    assert done.status == 1 and done.out.startswith("validated") and "edition is older" in done.out
+    assert (
+        done.status == 1 and done.out.startswith("validated") and "of the edition older" in done.out
+    )
     assert cli("verify", path, "--best-effort").status == 0
 
 

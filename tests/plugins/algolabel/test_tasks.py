@@ -90,7 +90,7 @@ def test_a_board_names_the_edition(official, monkeypatch, cli, cold_cache):
     )
     assert "Edition: official (from https://" in shown.out and "illustrative" not in shown.out
     page = Path("results/algolabel-code/leaderboard.md").read_text()
-    assert page.count("### ") == 3 and "| recall dp greedy |" in page
+    assert page.count("### ") == 4 and "| recall dp greedy |" in page
 
 
 def test_order_packing_and_line_ends_change_nothing(with_data):
