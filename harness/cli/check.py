@@ -60,7 +60,8 @@ def _outcomes(checks: Sequence[Check]) -> Iterator[tuple[str, str, str | None]]:
             yield each.title, "passed", each()
         except SkipTest as reason:
             text = str(reason).rstrip(".")
-            yield each.title, "skipped", f"{text[0].upper()}{text[1:]}."
+            yield each.title, "skipped", None if text in told else f"{text[0].upper()}{text[1:]}."
+            told.add(text)
         except Fault as fault:
             if debugging():
                 raise
