@@ -9,9 +9,9 @@ BENCHMARKS = (
     *("bleu", "codebertscore", "uncertainty", "kcenter", "seed", "startup"),
     *("acquisitions", "sampling", "scaling"),
     *("finetune", "clones", "decoding", "gpu"),
-    *("algolabelnet", "preprocessing", "boards"),
+    *("algolabelnet", "preprocessing", "boards", "labelling"),
 )
-WHEN_NAMED = ("algolabel", "safe")  # scores, which take hours
+WHEN_NAMED = ("algolabel", "safe", "audit")  # scores, which take long
 HEADER = ("Work", "harness", "Peer", "Ratio", "Target")  # unless a benchmark has its own
 
 

@@ -19,10 +19,12 @@ from .hooks import hookimpl
 from .learner import Learner
 
 if TYPE_CHECKING:
-    from .api import evaluate
+    from .api import evaluate, predict, select
     from .context import Context
     from .examples import Examples, Inputs
     from .limits import require_memory
+    from .own.predict import Predictions
+    from .own.select import Selection
     from .pool import Labelled, Pool
     from .records import Run
     from .result import Result
@@ -36,7 +38,11 @@ _LAZY = {
     "Pool": "pool",
     "Result": "result",
     "Run": "records",
+    "Predictions": "own.predict",
+    "Selection": "own.select",
     "evaluate": "api",
+    "predict": "api",
+    "select": "api",
     "require_memory": "limits",
 }
 
@@ -57,12 +63,16 @@ __all__ = [
     "Option",
     "Pace",
     "Pool",
+    "Predictions",
     "Result",
     "Run",
+    "Selection",
     "Task",
     "evaluate",
     "hookimpl",
+    "predict",
     "require_memory",
+    "select",
 ]
 
 if not TYPE_CHECKING:

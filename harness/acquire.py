@@ -24,9 +24,22 @@ def acquire(
     job: Job, learner: Learner, labelled: np.ndarray, round_: int, state: State
 ) -> tuple[np.ndarray, State, float]:
     """The rows to label in this round, the acquisition's state after it, and its seconds."""
+    count = job.experiment.schedule[round_] - len(labelled)
+    unlabelled = np.delete(np.arange(len(job.experiment.train)), labelled)
+    return turn(job, learner, labelled, unlabelled, count, round_, state)
+
+
+def turn(
+    job: Job,
+    learner: Learner,
+    labelled: np.ndarray,
+    unlabelled: np.ndarray,
+    count: int,
+    round_: int,
+    state: State,
+) -> tuple[np.ndarray, State, float]:
+    """The same, for any `count` of any rows."""
     experiment, acquisition = job.experiment, job.method.acquisition
-    count = experiment.schedule[round_] - len(labelled)
-    unlabelled = np.delete(np.arange(len(experiment.train)), labelled)
     candidates = generator(Stream.ORDER, job.seed, round_).permutation(unlabelled)
     sources, preparing = _sources(job, learner, round_)
     pool = Pool(

@@ -19,6 +19,7 @@ from .splits import Splits, convert, read, write
 class Data:
     task: Task
     splits: Splits
+    flags: list[str] | None = None  # those that name a user's own data
 
     @property
     def edition(self) -> Edition | None:

@@ -3,3 +3,5 @@
 BASELINE = "random"
 MODEL = "ngram"
 DISTANCE = "euclidean"
+SELECT = "badge"
+COVERAGE = "kmeans"  # while there is nothing to learn from

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,14 @@ class Inputs:
     index: np.ndarray
     fingerprint: str  # of the content and its order
     vectors: tuple[np.ndarray, ...] = ()  # a matrix for each snippet, where the data brings any
+
+    @classmethod
+    def of(
+        cls, columns: Sequence[Sequence[str]], fields: Sequence[str], fingerprint: str
+    ) -> Inputs:
+        places: dict[str, int] = {}
+        index = [[places.setdefault(text, len(places)) for text in column] for column in columns]
+        return cls(tuple(fields), tuple(places), read_only(np.array(index).T.copy()), fingerprint)
 
     def __len__(self) -> int:
         return len(self.index)

@@ -159,6 +159,7 @@ class Experiment:
             source=self.task.source,
             licence=self.task.licence,
             kind=self.task.kind,
+            own_data=self.data.flags,
         )
 
     @cached_property
@@ -202,12 +203,21 @@ class Experiment:
         if str(plugin) not in self._contexts:
             entry = self.registry.entry(type(plugin), plugin.name)
             scopes = {
-                "run": self.revision(plugin),
+                "run": self._revision_without_labels(plugin),
                 "plugin": digest(str(plugin), self._code_revision(plugin)),
                 "package": digest(code_digest(entry), describe(self.device)),
             }
             self._contexts[str(plugin)] = replace(self._bare_context(plugin), scopes=scopes)
         return self._contexts[str(plugin)]
+
+    def _revision_without_labels(self, plugin: Plugin) -> str:
+        """So that what is cached outlasts each batch of labels on a user's own data."""
+        task, inputs = self.task, (self.train.inputs, self.test.inputs, self.context.unlabelled)
+        return digest(
+            [each and each.fingerprint for each in inputs],
+            [task.kind, task.inputs, task.paired, task.tokenised, task.language, task.threshold],
+            [str(plugin), self.options.of(plugin), self._code_revision(task, plugin)],
+        )
 
     def _bare_context(self, plugin: Plugin) -> Context:
         return replace(self.context, device=self.device) if plugin is self.model else self.context

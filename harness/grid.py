@@ -31,6 +31,7 @@ class Request:
     seeds: Sequence[int] = SEEDS
     protocol: Protocol = field(default_factory=Protocol)
     device: str = "auto"
+    own: data.Data | None = None  # that of its one task, where it is a user's
 
     def __post_init__(self) -> None:
         if not (self.acquisitions and self.seeds):
@@ -137,7 +138,7 @@ def expand(registry: Registry, request: Request) -> Grid:
         plugin for _, model, methods in suited for m in methods for plugin in (model, *m.plugins)
     ]
     options = Options(request.assignments if suited else (), used)
-    load = cache(lambda name: data.load(registry.entry(Task, name)))
+    load = cache(lambda name: request.own or data.load(registry.entry(Task, name)))
     jobs = []
     for task, model, methods in suited:
         try:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import pluggy
 
 if TYPE_CHECKING:
-    from .contracts import Acquisition, Distance, Model, Task
+    from .contracts import Acquisition, Distance, Floor, Metric, Model, Task
     from .records import Run
 
 hookspec = pluggy.HookspecMarker("harness")
@@ -33,6 +33,11 @@ def harness_acquisitions() -> Iterable[Acquisition] | None:
 @hookspec
 def harness_distances() -> Iterable[Distance] | None:
     """The distances that this plugin adds."""
+
+
+@hookspec
+def harness_scoring(kind: str) -> tuple[Sequence[Metric], Sequence[Floor]] | None:
+    """The metrics and the floors of a user's own data of this kind."""
 
 
 @hookspec

@@ -19,10 +19,7 @@ class Options:
             for name, option in plugin.options.items()
         }
         self._changed: dict[str, Value] = {}
-        for assignment in assignments:
-            key, equals, text = assignment.partition("=")
-            if not equals or "." not in key:
-                raise HarnessError(f"--set takes PLUGIN.OPTION=VALUE, not '{assignment}'.")
+        for key, text in map(_split, assignments):
             if key not in declared:
                 raise unknown("option of this command's plugins named", key, declared)
             self._changed[key] = _parse(key, text, declared[key])
@@ -46,6 +43,17 @@ class Options:
 
 def as_assignments(values: Mapping[str, Value] | None) -> list[str]:
     return [f"{key}={value}" for key, value in (values or {}).items()]
+
+
+def as_values(assignments: Iterable[str]) -> dict[str, Value]:
+    return dict(map(_split, assignments))
+
+
+def _split(assignment: str) -> tuple[str, str]:
+    key, equals, text = assignment.partition("=")
+    if not equals or "." not in key:
+        raise HarnessError(f"--set takes PLUGIN.OPTION=VALUE, not '{assignment}'.")
+    return key, text
 
 
 def _parse(key: str, text: str, option: Option) -> Value:

@@ -109,7 +109,7 @@ class Protocol:
         if self.on in splits:
             held_out = splits[self.on]
         else:
-            carved = _carve(train.groups)
+            carved = carve(train.groups, VALIDATION_SHARE)
             rows, held_out = rows[~carved], train.take(rows[carved])
         scored = _sample(len(held_out), self.test_size, 1)
         return rows[_sample(len(rows), self.pool_size, 2)], held_out.take(scored)
@@ -123,13 +123,13 @@ def is_standard(schedule: Sequence[int], pool_size: int) -> bool:
     return tuple(schedule) in (FIXED.schedule(pool_size), REFERENCE.schedule(pool_size))
 
 
-def _carve(groups: np.ndarray) -> np.ndarray:
-    """A mask over whole groups that hold about `VALIDATION_SHARE` of the rows."""
+def carve(groups: np.ndarray, share: float) -> np.ndarray:
+    """A mask over whole groups that hold about `share` of the rows."""
     sizes = np.bincount(groups)
     if len(sizes) < 2:
-        raise HarnessError("The training split is one group, so it has no validation data to give.")
+        raise HarnessError("The data is all one group, so no part of it can be held out.")
     order = generator(Stream.SUBSET, 0).permutation(len(sizes))
-    count = np.searchsorted(np.cumsum(sizes[order]), VALIDATION_SHARE * len(groups)) + 1
+    count = np.searchsorted(np.cumsum(sizes[order]), share * len(groups)) + 1
     return np.isin(groups, order[: min(count, len(sizes) - 1)])
 
 

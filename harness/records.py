@@ -40,6 +40,7 @@ class Setting(Record):
     checkpoint: str | None = None  # the pretrained weights: their name and digest
     tolerance: float = 0.2  # points by which the model's primary score may differ between machines
     kind: str | None = None  # the task's
+    own_data: list[str] | None = None  # the flags that name it, where it is a user's
 
     @property
     def is_reference(self) -> bool:

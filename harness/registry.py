@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING, TypeVar, cast
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 import pluggy
 
 from . import hooks
-from .contracts import Acquisition, Distance, Model, Plugin, Task
+from .contracts import Acquisition, Distance, Floor, Metric, Model, Plugin, Task
 from .errors import HarnessError, PluginError, unknown
 from .guard import blame
 
@@ -46,7 +47,7 @@ class Registry:
         self._manager = pluggy.PluginManager("harness")
         self._manager.add_hookspecs(hooks)
         self._entries: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
-        self._culprits: dict[int, str] = {}
+        self._origins: dict[int, EntryPoint | None] = {}
 
     @classmethod
     def installed(cls) -> Registry:
@@ -73,7 +74,7 @@ class Registry:
         except BaseException:
             self._manager.unregister(implementation)
             raise
-        self._culprits[id(implementation)] = f"an observer of {_distribution(origin)}"
+        self._origins[id(implementation)] = origin
         for plugin in declared:
             self._entries[plugin.family][plugin.name].append(Entry(plugin, origin))
 
@@ -87,6 +88,19 @@ class Registry:
                 f"The name of the {plugin} is taken, by {same_name[0].distribution}. Give yours "
                 f"another, as in harness.{type(plugin).__name__}('my-name', ...)."
             )
+
+    def declare_own(
+        self, kind: str, task: Callable[[Sequence[Metric], Sequence[Floor]], Task]
+    ) -> Task:
+        """Add a task on a user's data. Its code is that of the plugin that says how to score it."""
+        for scorer in self._manager.hook.harness_scoring.get_hookimpls():
+            for scoring in self._caller("harness_scoring", scorer.plugin)(kind=kind):
+                made = task(*scoring)
+                self._entries[made.family][made.name] = [
+                    Entry(made, self._origins[id(scorer.plugin)])
+                ]
+                return made
+        raise HarnessError(f"No installed plugin says how to score {kind} data.")
 
     def names(self, family: type[Plugin]) -> list[str]:
         return sorted(self._entries[family.family])
@@ -131,7 +145,7 @@ class Registry:
         """Call each observer on a copy of its own. One that raises is a warning."""
         for observer in getattr(self._manager.hook, hook).get_hookimpls():
             try:
-                with blame(self._culprits[id(observer.plugin)]):
+                with blame(f"an observer of {_distribution(self._origins[id(observer.plugin)])}"):
                     self._caller(hook, observer.plugin)(run=run.model_copy(deep=True))
             except PluginError as error:
                 log.warning("%s", error)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 LEVEL = 0.05
 
@@ -30,6 +30,14 @@ def paired(differences: np.ndarray) -> Difference:
     with np.errstate(all="ignore"):
         p = np.where(mean == 0, 1, 2 * stdtr(count - 1, -abs(mean) / error))
     return Difference(mean, mean - half, mean + half, p)
+
+
+def wilson(hits: np.ndarray) -> tuple[float, float, float]:
+    """The share of ones, and its score interval, which holds for few rows and near 0 or 1."""
+    share, spread = float(hits.mean()), float(ndtri(1 - LEVEL / 2)) ** 2 / len(hits)
+    centre = (share + spread / 2) / (1 + spread)
+    half = (spread * (share * (1 - share) + spread / 4)) ** 0.5 / (1 + spread)
+    return share, centre - half, centre + half
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

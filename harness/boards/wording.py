@@ -52,7 +52,7 @@ def facts(board: Board) -> list[str]:
             protocol += " (until the pool runs out)"
     return [
         *weights,
-        f"Edition: {setting.edition} ({access}).",
+        "Data: your own." if setting.own_data else f"Edition: {setting.edition} ({access}).",
         f"Protocol: {protocol} from a pool of {setting.pool_size:,}; {seeds_named(board.seeds)}."
         + ("" if board.is_fixed else " This is not the fixed protocol."),
         f"Scored on {setting.test_size:,} {setting.on} examples; ± and intervals cover seeds only.",
@@ -134,7 +134,7 @@ def packages(row: Row) -> dict[str, str | None]:
 def commands(board: Board, row: Row) -> list[str]:
     """The lines of a shell that make this row's runs again."""
     setting, schedule = board.setting, board.setting.schedule
-    flags = [("--task", board.task), ("--model", board.model), ("--acq", row.acquisition)]
+    flags = [("--model", board.model), ("--acq", row.acquisition)]
     flags += [(f"--{k}", v) for k, v in (("distance", row.distance), ("feature", row.feature)) if v]
     flags += [("--set", f"{key}={value}") for key, value in row.options.items()]
     if not setting.standard or setting.is_reference:
@@ -143,10 +143,11 @@ def commands(board: Board, row: Row) -> list[str]:
         sizes |= {"pool-size": setting.pool_size, "test-size": setting.test_size}
         flags += [*((f"--{name}", str(size)) for name, size in sizes.items()), ("--on", setting.on)]
     flags += [("--seed", str(seed)) for seed in row.seeds if row.seeds != list(SEEDS)]
+    data = setting.own_data or ["--task", board.task]
     sources = [s for s in packages(row).values() if s and s.startswith("git+") and is_public(s)]
     return [
         *(shlex.join(["pip", "install", source]) for source in sources),
-        shlex.join(["harness", "eval", *chain.from_iterable(flags)]),
+        shlex.join(["harness", "eval", *data, *chain.from_iterable(flags)]),
     ]
 
 

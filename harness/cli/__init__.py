@@ -19,6 +19,8 @@ from .eval import evaluate
 from .leaderboard import leaderboard
 from .list import list_plugins
 from .new import new
+from .predict import predict
+from .select import select
 from .shared import debugging
 from .submit import submit
 from .train import train
@@ -26,7 +28,19 @@ from .verify import verify
 
 
 @click.group(
-    commands=[evaluate, train, list_plugins, data, leaderboard, new, check, submit, verify],
+    commands=[
+        evaluate,
+        train,
+        select,
+        predict,
+        list_plugins,
+        data,
+        leaderboard,
+        new,
+        check,
+        submit,
+        verify,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     epilog="\b\nExample:\n  harness eval --acq coreset --distance bleu",
 )

@@ -18,6 +18,7 @@ from .leaderboard import print_board
 from .shared import (
     COUNT,
     SEED,
+    data_flags,
     debugging,
     example,
     experiment_flags,
@@ -28,6 +29,19 @@ from .shared import (
 if TYPE_CHECKING:
     from ..evaluation import Evaluation
     from ..grid import Request
+    from ..registry import Registry
+
+_OF_OWN_DATA = (
+    "data",
+    "input",
+    "label",
+    "labels",
+    "kind",
+    "paired",
+    "language",
+    "group",
+    "test_data",
+)
 
 
 @click.command(
@@ -35,6 +49,7 @@ if TYPE_CHECKING:
     epilog=example(
         "harness eval --acq coreset --distance bleu",
         "harness eval --task java250 --acq margin --acq kcenter --seed 0",
+        "harness eval --data reviews.csv --input code --label verdict --acq all",
     ),
 )
 @click.option(
@@ -82,6 +97,9 @@ if TYPE_CHECKING:
 @click.option(
     "--rounds", type=click.IntRange(min=0), default=10, metavar="N", help="Rounds of selection."
 )
+@data_flags(required=False)
+@click.option("--group", metavar="COLUMN", help="Rows that share it stay on one side of the split.")
+@click.option("--test-data", metavar="FILE", help="Score on this, and not on a fifth of --data.")
 @experiment_flags
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before a long grid.")
 def evaluate(out: Path, dry_run: bool, yes: bool, as_json: bool, **flags: Any) -> int:
@@ -90,12 +108,14 @@ def evaluate(out: Path, dry_run: bool, yes: bool, as_json: bool, **flags: Any) -
     --acq, --task, --model, --distance, --feature and --seed repeat, and make a grid. The random
     baseline is always added. Finished runs are reused, and stopped ones go on.
     """
+    own = {name: flags.pop(name) for name in _OF_OWN_DATA}
     request = _request(**flags)
 
     from ..evaluation import Evaluation
     from ..registry import Registry
 
-    evaluation = Evaluation(Registry.installed(), request, out)
+    registry = Registry.installed()
+    evaluation = Evaluation(registry, _with_data(registry, request, own), out)
     for line in evaluation.announcements():
         say(line)
     if dry_run:
@@ -140,6 +160,21 @@ def _request(seed_count: int, seeds: Sequence[int], **flags: Any) -> Request:
     from ..grid import Request
 
     return Request(seeds=seeds or range(seed_count), protocol=protocol, **flags)
+
+
+def _with_data(registry: Registry, request: Request, flags: dict[str, Any]) -> Request:
+    if not flags["data"]:
+        source = click.get_current_context().get_parameter_source
+        for name in (name for name in flags if source(name) is not ParameterSource.DEFAULT):
+            raise HarnessError(f"--{name.replace('_', '-')} is for your own data. Add --data FILE.")
+        return request
+
+    from ..own.corpus import Layout
+    from ..own.task import OwnData, with_own_data
+
+    layout = Layout(*(flags[name] for name in ("input", "label", "kind", "paired", "language")))
+    own = OwnData(flags["data"], layout, flags["labels"], flags["test_data"], flags["group"])
+    return with_own_data(registry, request, own, say)
 
 
 def print_plan_json(evaluation: Evaluation) -> None:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Container, Iterable, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from ..contracts import DEVICES
+from ..contracts import DEVICES, KINDS
 from ..terminal import output_width, table_text
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -36,8 +37,47 @@ set_flag = click.option(
 )
 
 
+def data_flags(required: bool) -> Callable[[F], F]:
+    """Those that name a user's own data."""
+    return _all(
+        click.option(
+            "--data",
+            required=required,
+            metavar="FILE",
+            help="Your own rows: a table, a folder, or hf:NAME.",
+        ),
+        click.option(
+            "--input",
+            multiple=True,
+            default=["code"],
+            metavar="COLUMN",
+            help="The column of code. Repeat it for pairs, or text with code.",
+        ),
+        click.option("--label", default="label", metavar="COLUMN", help="The column of labels."),
+        click.option(
+            "--labels",
+            multiple=True,
+            metavar="BATCH",
+            help="A filled-in batch. Repeat it, oldest first.",
+        ),
+        click.option("--kind", type=click.Choice(KINDS), help="By default, the labels tell."),
+        click.option(
+            "--paired/--not-paired",
+            default=None,
+            help="Whether the order of two inputs means nothing.",
+        ),
+        click.option(
+            "--language", default="", metavar="NAME", help="For models that parse the code."
+        ),
+    )
+
+
+def _all(*flags: Callable[[Any], Any]) -> Callable[[F], F]:
+    return lambda command: reduce(lambda so_far, flag: flag(so_far), reversed(flags), command)
+
+
 def experiment_flags(command: F) -> F:
-    flags = [
+    return _all(
         click.option(
             "--pool-size", type=COUNT, metavar="N", help="Use a fixed sample of the training split."
         ),
@@ -60,10 +100,7 @@ def experiment_flags(command: F) -> F:
         click.option("--out", type=FOLDER, default="results", help="Where runs and boards go."),
         click.option("--dry-run", is_flag=True, help="Show the plan, its time and its memory."),
         json_flag,
-    ]
-    for flag in reversed(flags):
-        command = flag(command)
-    return command
+    )(command)
 
 
 def example(*commands: str) -> str:

@@ -47,6 +47,8 @@ def read_whole(path: Path) -> tuple[bytes, Run | None]:
 
 def off_protocol(run: Run) -> str | None:
     """Why a run belongs on no public board."""
+    if run.setting.own_data is not None:
+        return "it is on your own data"
     if not run.setting.standard:
         return "it is not on the fixed protocol"
     if run.seed not in SEEDS:

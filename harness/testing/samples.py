@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..examples import Inputs, read_only
+from ..examples import Inputs
 from ..provenance import digest
 
 Outputs = dict[str, np.ndarray]  # by name; "features" stands for all three, and "dropout" is passes
@@ -39,11 +39,8 @@ def classes(kind: str) -> int:
 
 
 def inputs_of(*columns: Sequence[str], fields: Sequence[str] = ()) -> Inputs:
-    distinct = dict.fromkeys(text for column in columns for text in column)
-    place = {text: at for at, text in enumerate(distinct)}
-    index = np.array([[place[text] for text in column] for column in columns]).T.copy()
     names = fields or (("code",) if len(columns) == 1 else ("first", "second"))
-    return Inputs(tuple(names), tuple(distinct), read_only(index), digest(columns))
+    return Inputs.of(columns, names, digest(columns))
 
 
 def inputs_for(kind: str, texts: Sequence[str], fields: Sequence[str] = ()) -> Inputs:

@@ -1,6 +1,7 @@
 """The built-in tasks."""
 
 import platform
+from collections.abc import Sequence
 
 import harness
 
@@ -184,3 +185,16 @@ def harness_tasks() -> list[harness.Task]:
         floors=_SUMMARY_FLOORS,
     )
     return [JAVA250, BIGCLONEBENCH, RUBY, JAVASCRIPT, *algolabel.TASKS, topic, summary]
+
+
+@harness.hookimpl
+def harness_scoring(kind: str) -> tuple[Sequence[harness.Metric], Sequence[harness.Floor]]:
+    everything = harness.Floor("all positive", f"{__name__}.floors:all_positive")
+    hamming = harness.Metric("hamming_loss", f"{__name__}.metrics:hamming", higher_is_better=False)
+    nothing = harness.Floor("no label", f"{__name__}.floors:all_negative")
+    return {
+        "multiclass": ([_ACCURACY], [_COMMONEST]),
+        "binary": ([_F1, _ACCURACY], [everything, _COMMONEST]),
+        "multilabel": ([_F1, hamming], [everything, nothing]),
+        "generation": ([_CHRF, _BLEU], _SUMMARY_FLOORS),
+    }[kind]

@@ -17,6 +17,7 @@ from .sparse import cached_matrix, normalise, pack, unpack
 _EMBEDDING_WIDTH = 256
 _TOKEN_IDS = 256  # a field
 _PAIRS_AT_ONCE = 8192
+_BYTES_A_CHARACTER, _MOST_CHARACTERS_READ = 10, 4 * tfidf.MAX_TOKENS  # roughly, at the peak
 
 
 class Features(ABC):
@@ -86,7 +87,12 @@ class TfIdf(Features):
     @cached_property
     def _fitted(self) -> Mapping[str, np.ndarray]:
         def compute() -> dict[str, np.ndarray]:
-            vectors, vocabulary = tfidf.fit(self._views, self._texts(self._inputs))
+            texts = self._texts(self._inputs)
+            read = sum(min(len(text), _MOST_CHARACTERS_READ) for text in texts)
+            harness.require_memory(
+                _BYTES_A_CHARACTER * read, "N-grams", "Take a sample of the data."
+            )
+            vectors, vocabulary = tfidf.fit(self._views, texts)
             # A field weighs what it would as a part of one long text.
             sizes = np.diff(vectors.indptr)[self._inputs.index].mean(axis=0)
             weights = np.sqrt(1 + sizes).astype(np.float32)

@@ -11,6 +11,8 @@ from ...kernels.threads import kernel
 
 
 def pack(matrix: csr_array) -> dict[str, np.ndarray]:
+    if matrix.nnz >= 1 << 31:
+        raise harness.HarnessError("the data has over two billion n-grams. Take a sample of it")
     # One index type, whatever scipy chose, so that each kernel is compiled once.
     return {
         "data": matrix.data.astype(np.float32, copy=False),

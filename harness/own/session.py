@@ -1,0 +1,32 @@
+"""A model and an acquisition over all of a user's rows, labelled or not."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..grid import Job, Request, expand
+from ..learner import Learner
+from ..limits import require_memory
+from ..protocol import REFERENCE
+from ..registry import Registry
+from .corpus import Corpus
+from .labels import Scheme
+from .task import as_task, examples_of
+
+
+def job_for(registry: Registry, corpus: Corpus, scheme: Scheme, request: Request) -> Job:
+    """With every check that `eval` makes. Its caches outlast new labels."""
+    examples = examples_of(corpus, scheme, corpus.paired)
+    require_memory(
+        8 * len(corpus) * scheme.width, "The probabilities", "Take a sample of the data."
+    )
+    unused = examples.take(np.arange(1))
+    data = as_task(registry, corpus, scheme, {"train": examples, "test": unused})
+    own = replace(request, tasks=[data.task.name], own=data, protocol=REFERENCE)
+    return expand(registry, own).jobs[-1]
+
+
+def fitted(job: Job, rows: np.ndarray) -> Learner:
+    learner = job.experiment.new_learner(job.seed)
+    job.experiment.fit(learner, rows, job.seed, 0)
+    return learner
