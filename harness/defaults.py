@@ -4,4 +4,4 @@ BASELINE = "random"
 MODEL = "ngram"
 DISTANCE = "euclidean"
 SELECT = "badge"
-COVERAGE = "kmeans"  # while there is nothing to learn from
+COVERAGE = "typiclust"  # while there is nothing to learn from
