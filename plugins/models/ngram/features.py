@@ -17,7 +17,7 @@ from .sparse import cached_matrix, normalise, pack, unpack
 _EMBEDDING_WIDTH = 256
 _TOKEN_IDS = 256  # a field
 _PAIRS_AT_ONCE = 8192
-_BYTES_A_CHARACTER, _MOST_CHARACTERS_READ = 10, 4 * tfidf.MAX_TOKENS  # roughly, at the peak
+_BYTES_A_CHARACTER, _MOST_CHARACTERS_READ = 12, 4 * tfidf.MAX_TOKENS  # roughly, at the peak
 
 
 class Features(ABC):
