@@ -24,8 +24,9 @@ def pytest_generate_tests(metafunc):
         suited = [(a, kind) for a in acquisitions for kind in TASKS if kind in a.kinds]
         names = [f"{acquisition.name}-{kind}" for acquisition, kind in suited]
         metafunc.parametrize(("acquisition", "kind"), suited, ids=names)
-    if "each_acquisition" in metafunc.fixturenames:
-        metafunc.parametrize("each_acquisition", acquisitions, ids=lambda each: each.name)
+    if "measuring_acquisition" in metafunc.fixturenames:
+        measuring = [each for each in acquisitions if each.takes("distance")]
+        metafunc.parametrize("measuring_acquisition", measuring, ids=lambda each: each.name)
     if "distance" in metafunc.fixturenames:
         metafunc.parametrize("distance", distances, ids=lambda distance: distance.name)
 

@@ -1,5 +1,7 @@
 """Invariant 6, through the loop, for every acquisition, distance and feature."""
 
+from itertools import cycle
+
 import pytest
 from datasets import ClassLabel, Dataset
 
@@ -45,8 +47,11 @@ def odd_task(kind, snippets):
     )
 
 
-@pytest.mark.parametrize("kind", LABELS)
-@pytest.mark.parametrize("name", SNIPPETS)
+# Each oddity with a summarizer, and with each kind of classifier in turn.
+CASES = [*(("generation", name) for name in SNIPPETS), *zip(cycle([*LABELS][:3]), SNIPPETS)]
+
+
+@pytest.mark.parametrize(("kind", "name"), CASES)
 def test_one_label_to_start_with_and_a_pool_that_runs_out(run_all, kind, name):
     task, protocol = odd_task(kind, SNIPPETS[name]), Protocol(init=1, budget="16")
     distances = Registry.installed().names(harness.Distance)

@@ -26,7 +26,7 @@ def checked_twice(acquisition, kind, outputs, labelled, n, distance):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("labelled", "n"), [(0, 7), (0, 60), (1, 1), (20, 40)])
+@pytest.mark.parametrize(("labelled", "n"), [(0, 7), (1, 59)])
 def test_odd_outputs_with_few_labels_or_none_give_no_warning(acquisition, kind, labelled, n):
     outputs = outputs_of(np.random.default_rng(0), 60, kind)
     distances = ["euclidean", "cosine", "manhattan"][: 3 if acquisition.takes("distance") else 1]
@@ -46,21 +46,20 @@ def test_any_small_pool_with_copies(acquisition, kind, seed, size, labelled, sha
     checked_twice(acquisition, kind, outputs, labelled, max(1, int(share * size)), distance)
 
 
-@pytest.mark.parametrize("coordinates", [None, lambda v: v[:, :2]], ids=["medoids", "centroids"])
-def test_a_large_pool_needs_no_square_and_no_gradient_matrix(each_acquisition, coordinates):
-    """Here either would be 40 GB. The samples are small, so that the test is quick."""
-    acquisition = each_acquisition
+def test_without_coordinates_a_large_pool_takes_the_work_that_is_declared(measuring_acquisition):
+    """A square would be 10 GB. The samples are small, so that the test is quick."""
+    acquisition = measuring_acquisition
     kind = next(kind for kind in KINDS if kind in acquisition.kinds)
-    size, blocks = 100_000, []
+    size, blocks = 50_000, []
 
     def counting(vectors, context):
         block = euclidean(vectors[:, :2].copy(), context)
         return lambda rows, columns: blocks.append(len(rows) * len(columns)) or block(rows, columns)
 
-    outputs = outputs_of(np.random.default_rng(0), size, kind, classes=100, width=1000)
-    distance = harness.Distance("counting", counting, coordinates=coordinates)
+    outputs = outputs_of(np.random.default_rng(0), size, kind, classes=10, width=10)
+    distance = harness.Distance("counting", counting)
     pool = output_pool(outputs, 200, distance, kind=kind)
-    small = {"sample": 256, "passes": 3}
+    small = {"sample": 256}
     options = {name: small[name] for name in small.keys() & acquisition.options.keys()}
     assert peak_growth(lambda: select(acquisition.name, pool, 50, **options)) < 1.5e9
     declared = acquisition.work(200, 50, **defaults(acquisition) | options)

@@ -8,7 +8,7 @@ import pytest
 import harness
 import harness.testing
 from harness.registry import FAMILIES, Registry
-from harness.testing import growth
+from harness.testing import acquisitions, growth
 
 REGISTRY = Registry.installed()
 NAMES = {family.family: REGISTRY.names(family) for family in FAMILIES}
@@ -36,7 +36,9 @@ def passes(family, name, encoder, but=()):
 
 
 @pytest.mark.parametrize("name", NAMES["acquisition"])
-def test_an_acquisition(name):
+def test_an_acquisition(name, monkeypatch):
+    # Each would take seconds to start. test_runs.py has them all in one other process.
+    monkeypatch.setattr(acquisitions, "_in_another_process", acquisitions._first_picks)
     assert list(passes(harness.Acquisition, name, None).values()) == [None] * 7
 
 

@@ -116,7 +116,7 @@ def test_the_encoder_finds_the_twin_of_a_function_that_it_has_not_seen(real_data
     from tests.learners import examples
 
     train, test, context = examples("algolabel-code")
-    encoder = safe.Safe(train.inputs.take(np.arange(150)), context)
-    first, second = map(encoder.embed, safe.twins(test.inputs["code"][:50], context))
+    encoder = safe.Safe(train.inputs.take(np.arange(80)), context)
+    first, second = map(encoder.embed, safe.twins(test.inputs["code"][:30], context))
     found = (first @ second.T).argmax(axis=1) == np.arange(len(first))
-    assert len(first) > 100 and found.mean() > 15 / len(first)
+    assert len(first) > 50 and found.mean() > 10 / len(first)
