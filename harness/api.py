@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, Unpack
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from .grid import Request
 from .options import as_assignments
 from .own import predict as predicting
 from .own import select as choosing
-from .own.corpus import LABEL, Layout, load
+from .own.layout import Described, Layout
+from .own.loading import load
 from .own.predict import Predictions
 from .own.select import Selection, parse_share
 from .own.task import OwnData, with_own_data
@@ -40,20 +41,15 @@ def evaluate(
     *acquisitions: str | Select | Acquisition | Iterable[str | Select | Acquisition],
     task: Some[str | Task] = None,
     data: Any = None,
-    input: Some[str] = "code",
-    label: str = LABEL,
     labels: Any = None,
-    kind: str | None = None,
-    paired: bool | None = None,
-    language: str = "",
     group: str | None = None,
     test_data: Any = None,
     model: Some[str | Model] = None,
     distance: Some[str | Distance] = None,
     feature: Some[str] = None,
     seeds: int | Iterable[int] = len(SEEDS),
-    init: int | None = FIXED.init,
-    budget: str | int = FIXED.budget,
+    init: int | Literal["auto"] | None = "auto",
+    budget: str | int = "auto",
     rounds: int = FIXED.rounds,
     pool_size: int | None = None,
     test_size: int | None = None,
@@ -64,6 +60,7 @@ def evaluate(
     out: str | PathLike[str] = "results",
     keep_going: bool = False,
     progress: bool = True,
+    **described: Unpack[Described],
 ) -> Result:
     """Run acquisitions, and `random` beside them, as `harness eval` does with the like flags.
 
@@ -77,20 +74,21 @@ def evaluate(
     seeds, init, rounds = _plain(seeds), _plain(init), _plain(rounds)
     registry = Registry.installed()
     methods = [each for some in acquisitions for each in _listed(some)]
+    sizes = {"init": init, "budget": str(budget)}
+    chosen: dict[str, Any] = {name: size for name, size in sizes.items() if size != "auto"}
     each_seed = range(seeds) if isinstance(seeds, int) else seeds
     request = replace(
         _request(registry, methods, model, distance, feature, options, each_seed, device),
         tasks=_names(registry, Task, task),
         metrics=_listed(metric),
-        protocol=Protocol(init, str(budget), rounds, on, pool_size, test_size),
+        protocol=Protocol(rounds=rounds, on=on, pool_size=pool_size, test_size=test_size, **chosen),
     )
     folder, tell = Path(out).expanduser(), _teller(progress)
+    own = OwnData(data, Layout.of(described), _sources(labels), test_data, group, chosen)
     if data is not None:
-        layout = Layout(_listed(input), label, kind, paired, language)
-        own = OwnData(data, layout, _sources(labels), test_data, group)
         request = with_own_data(registry, request, own, tell)
-    elif any(given is not None for given in (labels, kind, paired, group, test_data)):
-        raise HarnessError("labels, kind, paired, group and test_data are for data of your own.")
+    elif described or own.batches or group or test_data is not None:
+        raise HarnessError("Columns, labels, groups and test data are for data of your own.")
     with globals_kept():
         evaluation = Evaluation(registry, request, folder)
         if evaluation.is_long_by_default:
@@ -111,14 +109,9 @@ def select(
     data: Any,
     n: int,
     *,
-    input: Some[str] = "code",
-    label: str = LABEL,
     labels: Any = None,
     acquisition: str | Select | Acquisition = defaults.SELECT,
     audit: str | float = "10%",
-    kind: str | None = None,
-    paired: bool | None = None,
-    language: str = "",
     model: str | Model | None = None,
     distance: str | Distance | None = None,
     feature: str | None = None,
@@ -127,6 +120,7 @@ def select(
     device: str = "auto",
     out: str | PathLike[str] | None = None,
     progress: bool = True,
+    **described: Unpack[Described],
 ) -> Selection:
     """Choose the next `n` rows to label, and estimate the model's quality so far.
 
@@ -136,7 +130,7 @@ def select(
     registry, tell = Registry.installed(), _teller(progress)
     request = _request(registry, [acquisition], model, distance, feature, options, [seed], device)
     share, path = parse_share(audit), _new_file(out, data)
-    corpus = load(data, Layout(_listed(input), label, kind, paired, language), _sources(labels))
+    corpus = load(data, Layout.of(described), _sources(labels))
     with globals_kept():
         selection = choosing.select(registry, corpus, request, _plain(n), share, tell)
     if path:
@@ -147,24 +141,20 @@ def select(
 def predict(
     data: Any,
     *,
-    input: Some[str] = "code",
-    label: str = LABEL,
     labels: Any = None,
-    kind: str | None = None,
-    paired: bool | None = None,
-    language: str = "",
     model: str | Model | None = None,
     options: Mapping[str, Value] | None = None,
     seed: int = 0,
     device: str = "auto",
     out: str | PathLike[str] | None = None,
     progress: bool = True,
+    **described: Unpack[Described],
 ) -> Predictions:
     """A `prediction` and a `confidence` for each row with no label. It takes what `select` does."""
     registry, tell = Registry.installed(), _teller(progress)
     request = _request(registry, [defaults.BASELINE], model, None, None, options, [seed], device)
     path = _new_file(out, data)
-    corpus = load(data, Layout(_listed(input), label, kind, paired, language), _sources(labels))
+    corpus = load(data, Layout.of(described), _sources(labels))
     with globals_kept():
         predictions = predicting.predict(registry, corpus, request, tell)
     if path:

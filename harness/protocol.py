@@ -15,6 +15,7 @@ from .examples import Examples
 
 SEEDS = (0, 1, 2, 3, 4)
 VALIDATION_SHARE = 0.1
+_MOST_OVERSHOOT = 2  # times the share: a group that would pass it is not held out
 
 
 class Stream(IntEnum):
@@ -129,8 +130,12 @@ def carve(groups: np.ndarray, share: float) -> np.ndarray:
     if len(sizes) < 2:
         raise HarnessError("The data is all one group, so no part of it can be held out.")
     order = generator(Stream.SUBSET, 0).permutation(len(sizes))
-    count = np.searchsorted(np.cumsum(sizes[order]), share * len(groups)) + 1
-    return np.isin(groups, order[: min(count, len(sizes) - 1)])
+    wanted, held, chosen = share * len(groups), 0, []
+    for group in order.tolist():
+        if held < wanted and held + sizes[group] <= _MOST_OVERSHOOT * wanted:
+            held += sizes[group]
+            chosen.append(group)
+    return np.isin(groups, chosen or [sizes.argmin()])
 
 
 def _sample(count: int, limit: int | None, draw: int) -> np.ndarray:

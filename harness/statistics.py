@@ -40,6 +40,14 @@ def wilson(hits: np.ndarray) -> tuple[float, float, float]:
     return share, centre - half, centre + half
 
 
+def change_in_share(differences: np.ndarray) -> tuple[float, float, float]:
+    """Of pairs of 0 or 1, with Agresti and Min's interval, which has a width where none differ."""
+    count, net = len(differences) + 2, float(differences.sum())
+    variance = np.count_nonzero(differences) + 1 - net**2 / count
+    half = float(ndtri(1 - LEVEL / 2)) * variance**0.5
+    return float(differences.mean()), (net - half) / count, (net + half) / count
+
+
 def holm(p_values: np.ndarray) -> np.ndarray:
     """Which hypotheses Holm's step-down procedure rejects."""
     order = np.argsort(p_values)

@@ -31,17 +31,8 @@ if TYPE_CHECKING:
     from ..grid import Request
     from ..registry import Registry
 
-_OF_OWN_DATA = (
-    "data",
-    "input",
-    "label",
-    "labels",
-    "kind",
-    "paired",
-    "language",
-    "group",
-    "test_data",
-)
+_DESCRIBING = ("input", "label", "unlabelled", "kind", "positive", "paired", "language")
+_OF_OWN_DATA = ("data", "labels", "group", "test_data", *_DESCRIBING)
 
 
 @click.command(
@@ -163,17 +154,19 @@ def _request(seed_count: int, seeds: Sequence[int], **flags: Any) -> Request:
 
 
 def _with_data(registry: Registry, request: Request, flags: dict[str, Any]) -> Request:
+    source = click.get_current_context().get_parameter_source
+    given = [n for n in (*flags, "init", "budget") if source(n) is not ParameterSource.DEFAULT]
     if not flags["data"]:
-        source = click.get_current_context().get_parameter_source
-        for name in (name for name in flags if source(name) is not ParameterSource.DEFAULT):
+        for name in (name for name in given if name in flags):
             raise HarnessError(f"--{name.replace('_', '-')} is for your own data. Add --data FILE.")
         return request
 
-    from ..own.corpus import Layout
+    from ..own.layout import Layout
     from ..own.task import OwnData, with_own_data
 
-    layout = Layout(*(flags[name] for name in ("input", "label", "kind", "paired", "language")))
-    own = OwnData(flags["data"], layout, flags["labels"], flags["test_data"], flags["group"])
+    described: Any = {name: flags[name] for name in _DESCRIBING}
+    files = flags["labels"], flags["test_data"]
+    own = OwnData(flags["data"], Layout.of(described), *files, flags["group"], given)
     return with_own_data(registry, request, own, say)
 
 

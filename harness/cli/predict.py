@@ -31,7 +31,8 @@ def predict(out: Path | None, assignments: Sequence[str], as_json: bool, **flags
 
     out = out or next_free("predictions")
     found = api.predict(**flags, options=as_values(assignments), out=out)
-    click.echo(inert(f"Wrote {counted(len(found.rows), 'prediction')} to {out}."), err=as_json)
+    lines = [*found.audit_lines(), f"Wrote {counted(len(found.rows), 'prediction')} to {out}."]
+    click.echo(inert("\n".join(lines)), err=as_json)
     if as_json:
         listed = {f"{name}s": found.columns[name] for name in ("prediction", "confidence")}
         print_json({"rows": found.rows, **listed, "out": str(out)})

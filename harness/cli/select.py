@@ -51,7 +51,7 @@ def select(out: Path | None, assignments: Sequence[str], as_json: bool, **flags:
     selection = api.select(**flags, options=as_values(assignments), out=out)
     if forgotten:
         say(f"Warning: --labels left out {', '.join(forgotten)}, whose rows may be offered again.")
-    lines = [*selection.audit.lines()] if selection.audit else []
+    lines = selection.audit_lines()
     lines += [
         f"Wrote {counted(len(selection.rows), 'row')} to {out}. "
         f"Fill in its column '{flags['label']}', and add --labels {out}."

@@ -56,20 +56,29 @@ def data_flags(required: bool) -> Callable[[F], F]:
         click.option("--label", default="label", metavar="COLUMN", help="The column of labels."),
         click.option(
             "--labels",
+            is_eager=True,
             multiple=True,
             metavar="BATCH",
-            help="A filled-in batch. Repeat it, oldest first.",
+            help="A filled-in batch. Give them all, oldest first.",
         ),
+        click.argument("more", nargs=-1, metavar="", expose_value=False, callback=_more_batches),
+        click.option("--unlabelled", is_flag=True, help="Take no labels from the data itself."),
+        click.option("--positive", metavar="CLASS", help="Of two classes; by default the rarer."),
         click.option("--kind", type=click.Choice(KINDS), help="By default, the labels tell."),
         click.option(
             "--paired/--not-paired",
             default=None,
             help="Whether the order of two inputs means nothing.",
         ),
-        click.option(
-            "--language", default="", metavar="NAME", help="For models that parse the code."
-        ),
+        click.option("--language", metavar="NAME", help="For models that parse the code."),
     )
+
+
+def _more_batches(context: click.Context, _: object, more: tuple[str, ...]) -> None:
+    """So that `--labels batch-*.csv` works. That flag is eager, so it has been read."""
+    if more and not context.params["labels"]:
+        raise click.UsageError(f"Got unexpected extra argument ({more[0]}).", context)
+    context.params["labels"] += more
 
 
 def _all(*flags: Callable[[Any], Any]) -> Callable[[F], F]:

@@ -2,9 +2,12 @@
 
 The corpus is in a random order, and each batch labels a little more of its start. So whatever is
 labelled from the start on without a gap is a simple random sample, and no file has to mark it.
+
+The acquisition must neither pick from that start nor see its labels. It would avoid the neighbours
+of those rows, and a model that is scored on one would have a hole just there.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,10 +19,10 @@ from ..estimates import Pace
 from ..grid import Job
 from ..guard import blame
 from ..terminal import counted
-from .corpus import NEVER, Corpus
+from .corpus import Corpus
 from .session import fitted
 
-LEAST_ROWS, _MOST_ROWS = 10, 5000
+_LEAST_ROWS, _MOST_ROWS = 10, 5000
 _FOLDS, _TREND = 4, 4  # the second, in batches
 
 
@@ -44,6 +47,7 @@ class Point:
 class Audit:
     metric: str
     rows: int
+    labelled_before: int  # of them, those whose label came with the data
     passed_over: int  # rows of the sample that came back with no label
     trend: list[Point]
 
@@ -63,39 +67,54 @@ class Audit:
             if change := point.change:
                 line += f"  {change.value:+z.1f} [{change.low:+z.1f}, {change.high:+z.1f}]"
             yield line
+        if 4 * self.labelled_before > self.rows:
+            yield (
+                f"It is of the whole data, and {self.labelled_before:,} of those rows came with "
+                "their labels. If the unlabelled rows are unlike them, the model is worse there."
+            )
         if self.passed_over:
             blank = counted(self.passed_over, "row")
             yield f"It lacks {blank} left blank. If those were hard ones, it is too high."
 
 
-def sample(corpus: Corpus, distinct: np.ndarray) -> tuple[np.ndarray, int]:
-    """A labelled copy of each of its rows, and how many it passes over."""
-    labelled = corpus.labelled[::-1]
-    copy = np.full(len(corpus), -1)
-    copy[corpus.firsts[labelled]] = labelled
-    seen = (copy >= 0) | np.isin(np.arange(len(corpus)), corpus.firsts[corpus.offered])
-    start = distinct[np.logical_and.accumulate(seen[distinct])]
-    rows = copy[start][copy[start] >= 0]
-    return rows[: min(_MOST_ROWS, len(labelled) // 2)], len(start) - len(rows)
+def reserved(corpus: Corpus, share: float) -> np.ndarray:
+    """The start of the order that later batches may draw."""
+    return corpus.distinct[: min(_MOST_ROWS, int(share * len(corpus.distinct)))]
 
 
-def audit(corpus: Corpus, distinct: np.ndarray, job: Job) -> Audit | None:
-    rows, passed_over = sample(corpus, distinct)
-    if len(rows) < LEAST_ROWS:
+def sample(corpus: Corpus) -> tuple[np.ndarray, int]:
+    """A labelled copy of each of its rows, and how many it passes over, which came back blank."""
+    labelled_copy = np.full(len(corpus), -1)
+    labelled_copy[corpus.firsts[corpus.labelled[::-1]]] = corpus.labelled[::-1]
+    copies = labelled_copy[corpus.distinct]
+    is_seen = (copies >= 0) | np.isin(corpus.distinct, corpus.firsts[corpus.offered])
+    start = copies[np.logical_and.accumulate(is_seen)]
+    most = min(_MOST_ROWS, len(corpus.labelled) // 2)  # the rest are for the acquisition
+    return start[start >= 0][:most], int((start < 0).sum())
+
+
+def audit(corpus: Corpus, job: Job, tell: Callable[[str], None]) -> Audit | None:
+    rows, passed_over = sample(corpus)
+    if len(rows) < _LEAST_ROWS:
+        tell(
+            f"No estimate yet: the random sample has {len(rows)} of the {_LEAST_ROWS} rows that it "
+            "needs. Batches add to it, and new rows in the data set it back."
+        )
         return None
-    kind = corpus.scheme.kind
-    metric = {"generation": job.experiment.task.metrics[0].name, "multilabel": "exact match"}
+    is_text = corpus.scheme.kind == "generation"
+    of_scores = statistics.paired if is_text else statistics.wilson
+    of_changes = statistics.paired if is_text else statistics.change_in_share
     trend: list[Point] = []
     before: np.ndarray | None = None
-    for batch in np.unique(corpus.batches[corpus.batches < NEVER])[-_TREND:].tolist():
+    for batch in np.unique(corpus.batches[corpus.labelled])[-_TREND:].tolist():
         known = np.flatnonzero(corpus.batches <= batch)
-        if (scores := _held_out_scores(corpus, job, known, rows)) is None:
-            continue
-        whole = statistics.paired(scores)[:3] if kind == "generation" else statistics.wilson(scores)
-        change = None if before is None else _interval(*statistics.paired(scores - before)[:3])
-        trend.append(Point(batch, len(known), _interval(*whole), change))
-        before = scores
-    return Audit(metric.get(kind, "accuracy"), len(rows), passed_over, trend) if trend else None
+        if (scores := _held_out_scores(corpus, job, known, rows)) is not None:
+            change = None if before is None else _interval(*of_changes(scores - before)[:3])
+            trend.append(Point(batch, len(known), _interval(*of_scores(scores)[:3]), change))
+            before = scores
+    names = {"generation": job.experiment.task.metrics[0].name, "multilabel": "exact match"}
+    metric, own = names.get(corpus.scheme.kind, "accuracy"), int((corpus.batches[rows] == 0).sum())
+    return Audit(metric, len(rows), own, passed_over, trend) if trend else None
 
 
 def _held_out_scores(

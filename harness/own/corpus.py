@@ -1,49 +1,21 @@
-"""A user's data and the batches that have come back, as one set of examples."""
+"""A user's data and the labels that have come back, as one set of examples."""
 
-import hashlib
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..contracts import KINDS
-from ..errors import HarnessError, unknown
 from ..examples import Inputs
 from ..provenance import digest
 from ..terminal import counted
-from . import readers
-from .cells import as_text, is_unicode, unguarded
 from .labels import Scheme
-from .table import MOST_CHARACTERS, Table, no_column, plain
+from .layout import Layout
+from .table import Table, plain
 
-ID, LABEL = "row_id", "label"
+ID = "row_id"
 NEVER = 1 << 30  # the batch of a row that has no label
-_OUR_ID = re.compile(r"r[0-9a-f]{16}(-\d+)?")
-_SIDES = re.compile(r"(.*?)[ _-]?(?:1|2|(?<![a-z])(?:a|b|first|second|left|right))")
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What the user says of the data."""
-
-    inputs: Sequence[str] = ("code",)
-    label: str = LABEL
-    kind: str | None = None
-    paired: bool | None = None
-    language: str = ""
-
-    def __post_init__(self) -> None:
-        if self.kind not in (None, *KINDS):
-            raise unknown("kind", str(self.kind), KINDS)
-        if len({*map(plain, [*self.inputs, self.label])}) <= len(self.inputs):
-            raise HarnessError("--input and --label must each name another column.")
-        if self.paired and len(self.inputs) != 2:
-            raise HarnessError("A pair takes --input twice.")
 
 
 @dataclass
@@ -61,7 +33,8 @@ class Corpus:
     labels: list[str]  # empty where there is none
     batches: np.ndarray  # the one that gave each label: 0 for the data itself
     offered: np.ndarray  # whether it has been in a batch
-    batch_count: int = 0
+    paired: bool
+    warnings: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -78,22 +51,22 @@ class Corpus:
 
     @cached_property
     def scheme(self) -> Scheme:
-        return Scheme.of([*filter(None, self.labels)], self.layout.kind)
+        return Scheme.of([*filter(None, self.labels)], self.layout.kind, self.layout.positive)
 
     @cached_property
-    def paired(self) -> bool:
-        """Two inputs are a pair where their names say so, or where they share snippets."""
-        if self.layout.paired is not None or len(self.texts) != 2:
-            return bool(self.layout.paired)
-        first, second = (_SIDES.fullmatch(plain(name)) for name in self.layout.inputs)
-        left, right = ({*column} - {""} for column in self.texts)
-        return bool(first and second and first[1] == second[1]) or len(left & right) > len(left) / 2
+    def distinct(self) -> np.ndarray:
+        """The first copy of each example that has any text."""
+        return np.unique(self.firsts[[any(row) for row in zip(*self.texts, strict=True)]])
 
-    def inputs(self, paired: bool) -> Inputs:
+    @property
+    def label_column(self) -> int | None:
+        is_there = self.table.has(self.layout.label) and not self.layout.unlabelled
+        return self.table.index(self.layout.label) if is_there else None
+
+    def inputs(self) -> Inputs:
         fields = ["code"] if len(self.texts) == 1 else [*map(plain, self.layout.inputs)]
-        return Inputs.of(
-            self.texts, ("first", "second") if paired else fields, digest(self.ids, fields, paired)
-        )
+        fields = ["first", "second"] if self.paired else fields
+        return Inputs.of(self.texts, fields, digest(self.ids, fields))
 
     def summary(self, scheme: Scheme | None = None) -> str:
         counts = f"{counted(len(self), 'row')}, {len(self.labelled):,} labelled"
@@ -105,8 +78,8 @@ class Corpus:
 
     def remarks(self) -> Iterator[str]:
         """What was made of labels that could be read two ways."""
-        if merged := self.scheme.merged:
-            yield f"Taking as one class, in the first spelling: {'; '.join(merged[:10])}."
+        yield from (f"Warning: {warning}" for warning in self.warnings)
+        yield from self.scheme.remarks
         said: dict[int, tuple[object, int]] = {}
         differing = []
         for at in self.labelled:
@@ -123,7 +96,7 @@ class Corpus:
     ) -> dict[str, Sequence[Any]]:
         """Their ids and `ours`, and then the user's own columns, but for the label's."""
         columns = {ID: [self.ids[at] for at in examples], **ours}
-        label = self.table.index(self.layout.label) if self.table.has(self.layout.label) else None
+        label = self.label_column
         originals = zip(
             self.table.names, self.table.take(self.rows[examples].tolist()), strict=True
         )
@@ -132,102 +105,3 @@ class Corpus:
                 name += "_original"
             columns |= {} if at == label else {name: values}
         return columns
-
-
-def load(data: Any, layout: Layout, batches: Sequence[Any] = ()) -> Corpus:
-    table = _unguarded(readers.read(data, layout.inputs, layout.label))
-    texts = [_texts(table, name) for name in layout.inputs]
-    if not len(table):
-        raise HarnessError(f"{table.source} has no rows.")
-    returned = [_unguarded(readers.read(batch, [ID], layout.label)) for batch in batches]
-    labels = [""] * len(table)
-    if table.has(layout.label):
-        labels = _texts(table, layout.label)
-    elif table.has_one_like(layout.label) or not (layout.label == LABEL or returned):
-        advice = " If it has no labels yet, leave --label out." * (layout.label != LABEL)
-        raise no_column(table.source, layout.label, table.names, advice)
-    hashes = [_hash(row) for row in zip(*texts, strict=True)]
-    rows = sorted(range(len(table)), key=hashes.__getitem__)
-    corpus = Corpus(
-        layout,
-        table,
-        np.array(rows),
-        list(_numbered(hashes[row] for row in rows)),
-        [[column[row] for row in rows] for column in texts],
-        [labels[row] for row in rows],
-        np.array([0 if labels[row] else NEVER for row in rows]),
-        np.zeros(len(rows), bool),
-        len(returned),
-    )
-    _merge(corpus, returned)
-    return corpus
-
-
-def _merge(corpus: Corpus, batches: Sequence[Table]) -> None:
-    examples = {each: at for at, each in enumerate(corpus.ids)} if batches else {}
-    givers: dict[int, str] = {}
-    repeats = []
-    for number, batch in enumerate(batches, 1):
-        for row, (given, label) in enumerate(
-            zip(_texts(batch, ID), _texts(batch, corpus.layout.label), strict=True)
-        ):
-            if (at := examples.get(given.lower())) is not None:
-                corpus.offered[at] = True
-            if not label:
-                continue
-            if at is None:
-                raise HarnessError(
-                    f"{batch.place(row)}: no row of {corpus.table.source} has the row_id "
-                    f"'{given[:40]}'. It is from other data or another --input, or that code has "
-                    "changed. Mend or delete that row."
-                )
-            if corpus.labels[at]:
-                repeats.append((at, label, batch.place(row)))
-            else:
-                corpus.labels[at], corpus.batches[at], givers[at] = label, number, batch.place(row)
-    for at, label, place in repeats:
-        if corpus.scheme.meaning(label) != corpus.scheme.meaning(corpus.labels[at]):
-            earlier = givers.get(at) or corpus.table.place(corpus.rows[at])
-            raise HarnessError(
-                f"Row {corpus.ids[at]} has two labels: '{corpus.labels[at]}' in {earlier}, and "
-                f"'{label}' in {place}. Correct or clear one."
-            )
-
-
-def _texts(table: Table, name: str) -> list[str]:
-    """The same however line ends and outer spaces were saved."""
-    texts = [
-        as_text(cell).replace("\r\n", "\n").replace("\r", "\n").strip() for cell in table[name]
-    ]
-    for row, text in enumerate(texts):
-        if len(text) > MOST_CHARACTERS:
-            raise HarnessError(
-                f"{table.place(row)}: '{name}' has over {MOST_CHARACTERS:,} characters, the limit."
-            )
-        if not is_unicode(text):
-            raise HarnessError(
-                f"{table.place(row)}: '{name}' is not UTF-8. Save the file as UTF-8."
-            )
-    return texts
-
-
-def _unguarded(table: Table) -> Table:
-    """In delimited files of ours, an apostrophe keeps code from being a formula."""
-    if Path(table.source).suffix.lower() not in (".csv", ".tsv") or not table.has(ID):
-        return table
-    if not any(map(_OUR_ID.fullmatch, table[ID][:10])):
-        return table
-    columns = [[*map(unguarded, column)] for column in table.columns]
-    return Table(table.source, [*map(unguarded, table.names)], columns, table.locate)
-
-
-def _hash(texts: Sequence[str]) -> str:
-    """With a letter first, no spreadsheet takes it for a number."""
-    return f"r{hashlib.sha256(chr(0).join(texts).encode()).hexdigest()[:16]}"
-
-
-def _numbered(hashes: Iterator[str]) -> Iterator[str]:
-    seen = Counter[str]()
-    for each in hashes:
-        seen[each] += 1
-        yield f"{each}-{seen[each]}" if seen[each] > 1 else each

@@ -3,11 +3,12 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -22,8 +23,9 @@ _SEPARATOR = re.compile(r"[;|,]")
 
 def key(label: str) -> str:
     """What spellings of one class share. A spreadsheet makes TRUE of true, and 1 of 1.0 or 01."""
+    label = " ".join(normalize("NFKC", label).split()).casefold()
     whole = _WHOLE.fullmatch(label)
-    return whole[1] + whole[2] if whole else " ".join(label.split()).casefold()
+    return whole[1] + whole[2] if whole else label.rstrip(".") or label
 
 
 def parts(label: str) -> list[str]:
@@ -58,11 +60,11 @@ def infer_kind(labels: Sequence[str]) -> str:
             "The labels look like measurements, and only classes and text can be learnt. "
             "Put them in bands, or give --kind multiclass."
         )
-    # A comma alone proves nothing. A part that is found in another label too does.
+    # A comma alone proves nothing. Parts that other labels have too do, if more than a stray one.
     held = Counter(name for label in distinct for name in {*map(key, parts(label))})
-    if any(
-        held[key(each)] > 1 for label in distinct if len(some := parts(label)) > 1 for each in some
-    ):
+    lists = (parts(label) for label in labels if not _FRACTION.fullmatch(label))
+    shared = sum(len(some) > 1 and any(held[key(each)] > 1 for each in some) for some in lists)
+    if shared > max(1, len(labels) / 100):
         return "multilabel"
     return "binary" if len(distinct) == 2 else "multiclass"
 
@@ -71,10 +73,10 @@ def infer_kind(labels: Sequence[str]) -> str:
 class Scheme:
     kind: str
     classes: Sequence[str] = ()  # each in its commonest spelling; of two, the rarer is second
-    merged: Sequence[str] = ()  # such as "'Bug' and 'bug'"
+    remarks: Sequence[str] = ()  # on labels that may be slips
 
     @classmethod
-    def of(cls, labels: Sequence[str], kind: str | None) -> "Scheme":
+    def of(cls, labels: Sequence[str], kind: str | None, positive: object = None) -> "Scheme":
         if (kind := kind or infer_kind(labels)) == "generation":
             return cls(kind)
         written = Counter(labels)
@@ -92,9 +94,16 @@ class Scheme:
             if len(order) > 2:
                 raise HarnessError(f"--kind binary takes two classes, and there are {len(order)}.")
             order.sort(key=lambda name: -spellings[name].total())
-        ranked = [sorted(spellings[n], key=lambda s: (-spellings[n][s], s)) for n in order]
-        merged = [" and ".join(f"'{each}'" for each in some) for some in ranked if some[1:]]
-        return cls(kind, [some[0] for some in ranked], merged)
+        if positive is not None and len(order) > 1:
+            if kind != "binary" or (chosen := key(as_text(positive))) not in order:
+                raise HarnessError(
+                    f"--positive names one of two classes, and '{positive}' is none."
+                )
+            order.sort(key=lambda name: name == chosen)
+        written_as = [spellings[name] for name in order]
+        return cls(
+            kind, [_commonest_first(each)[0] for each in written_as], [*_remarks(written_as)]
+        )
 
     @property
     def width(self) -> int:
@@ -143,3 +152,19 @@ class Scheme:
             return f"binary, with '{self.classes[1]}' as the positive class"
         count = len(self.classes)
         return self.kind + (f", with {count:,} class{'es' * (count > 1)}" if count else "")
+
+
+def _commonest_first(spellings: Counter[str]) -> list[str]:
+    return sorted(spellings, key=lambda name: (-spellings[name], name))
+
+
+def _remarks(classes: Sequence[Counter[str]]) -> Iterator[str]:
+    merged = [" and ".join(map(repr, _commonest_first(each))) for each in classes if len(each) > 1]
+    if merged:
+        yield f"Taking as one class, in the first spelling: {'; '.join(merged[:10])}."
+    once = [repr(name) for each in classes if each.total() == 1 for name in each]
+    count = sum(each.total() for each in classes)
+    if len(once) > max(20, 0.8 * count):
+        yield "Nearly every label is a class of its own. For free text, give --kind generation."
+    elif 0 < len(once) <= 5 and count >= 10 * len(classes):
+        yield f"Used only once, and so perhaps mistyped: {', '.join(once)}."

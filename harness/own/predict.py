@@ -12,6 +12,7 @@ from ..guard import blame
 from ..learner import Learner
 from ..registry import Registry
 from ..terminal import counted
+from .audit import audit
 from .corpus import Corpus
 from .rows import Rows
 from .session import fitted, job_for
@@ -23,7 +24,9 @@ class Predictions(Rows):
     """`row_id`, `prediction`, `confidence` and the data's own columns, in the data's order."""
 
     def __repr__(self) -> str:
-        return f"Predictions for {counted(len(self.rows), 'row')}."
+        return "\n".join(
+            [f"Predictions for {counted(len(self.rows), 'row')}.", *self.audit_lines()]
+        )
 
 
 def predict(
@@ -51,7 +54,9 @@ def predict(
         predictions += scheme.decode(found)
         confidences += [None] * len(some) if sure is None else sure.astype(float).round(4).tolist()
     ours: dict[str, Sequence[Any]] = {"prediction": predictions, "confidence": confidences}
-    return Predictions(corpus.rows[rest].tolist(), corpus.columns(rest, ours))
+    return Predictions(
+        corpus.rows[rest].tolist(), corpus.columns(rest, ours), audit(corpus, job, tell)
+    )
 
 
 def _predicted(

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -59,16 +60,12 @@ def _from_json(path: Path) -> Table:
     columns: dict[str, list[Any]] = {}
     names: dict[str, str] = {}
     places: list[str] = []
+    plain_key = cache(plain)
     for place, record in _json_records(path):
         if not isinstance(record, dict):
             raise HarnessError(f'{path}, {place} is no object, such as {{"code": ...}}.')
         for key, value in record.items():
-            name = (
-                names.setdefault(key, next((n for n in columns if plain(n) == plain(key)), key))
-                if key not in names
-                else names[key]
-            )
-            column = columns.setdefault(name, [])
+            column = columns.setdefault(names.setdefault(plain_key(key), key), [])
             if len(column) > len(places):
                 raise HarnessError(f"{path}, {place} has two keys '{plain(key)}'. Rename one.")
             column += [*[None] * (len(places) - len(column)), value]
@@ -115,7 +112,7 @@ def _from_folder(folder: Path, label: str) -> Table:
     """Hidden files and files that are not text are left out."""
     columns: dict[str, list[Any]] = {"path": [], "code": [], label: []}
     for parent, subfolders, files in os.walk(folder):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__")))
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         inside = Path(parent).relative_to(folder)
         for name in sorted(files):
             if name.startswith(".") or not (path := Path(parent, name)).is_file():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,26 +15,18 @@ from ..grid import Job, Request
 from ..protocol import Stream, generator, require_count
 from ..registry import Registry
 from ..terminal import counted
-from .audit import Audit, audit
+from .audit import audit, reserved, sample
 from .corpus import Corpus
 from .labels import Scheme
 from .rows import Rows
 from .session import fitted, job_for
 
 
-@dataclass(frozen=True, repr=False)
 class Selection(Rows):
     """A batch to label: `row_id`, an empty label, and the data's own columns."""
 
-    audit: Audit | None  # None until enough random rows have labels
-
     def __repr__(self) -> str:
-        return "\n".join(
-            [
-                f"{counted(len(self.rows), 'row')} to label.",
-                *(self.audit.lines() if self.audit else ()),
-            ]
-        )
+        return "\n".join([f"{counted(len(self.rows), 'row')} to label.", *self.audit_lines()])
 
 
 def parse_share(share: str | float) -> float:
@@ -59,37 +51,30 @@ def select(
     require_count("n", count, 1)
     if list(request.acquisitions) == ["all"]:
         raise HarnessError("select takes one acquisition. `harness eval --data` compares them all.")
-    has_text = np.array([any(row) for row in zip(*corpus.texts, strict=True)])
-    distinct = np.unique(corpus.firsts[has_text])
-    seen = corpus.offered.copy()
-    seen[corpus.labelled] = True
-    fresh = distinct[~np.isin(distinct, corpus.firsts[seen])]
-    if not len(spare := _one_copy_each(corpus, has_text & ~seen, but=fresh)) + len(fresh):
-        raise HarnessError(f"Every row of {corpus.table.source} has a label, or is in a batch.")
-
+    fresh, spare = _left(corpus)
+    if not len(fresh) + len(spare):
+        raise HarnessError(
+            f"Every row of {corpus.table.source} has a label, or is in a batch. "
+            "--unlabelled sets the data's own labels aside."
+        )
     for line in (corpus.summary(), *corpus.remarks()):
         tell(line)
-    can_fit = bool(len(corpus.labelled)) and corpus.scheme.can_be_learnt
-    job = (
-        job_for(registry, corpus, corpus.scheme, request)
-        if can_fit
-        else _for_coverage(registry, corpus, request)
-    )
-    random, candidates = np.split(fresh, [int(min(count, len(fresh)) * share + 0.5)])
+    labelled = corpus.labelled
+    if can_fit := bool(len(labelled)) and corpus.scheme.can_be_learnt:
+        job = job_for(registry, corpus, corpus.scheme, request)
+        how = f"{job.method} with {job.experiment.model.name}"
+    else:
+        job = _for_coverage(registry, corpus, request)
+        how = (
+            f"{job.method}, since {'only one class' if len(labelled) else 'no row'} has a label yet"
+        )
+    # Rounded over the whole job, so that small batches get their share too.
+    before, after = (int(share * (len(labelled) + n) + 0.5) for n in (0, min(count, len(fresh))))
+    random, candidates = np.split(fresh, [after - before])
     chosen = candidates[: count - len(random)]
-    how = (
-        f"{job.method} with {job.experiment.model.name}" if can_fit else f"coverage ({job.method})"
-    )
-    why = (
-        ""
-        if can_fit
-        else f", since {'only one class has' if len(corpus.labelled) else 'no row has'} a label yet"
-    )
-    tell(f"Choosing {len(chosen):,} by {how}{why}, and {len(random):,} at random for the audit.")
+    tell(f"Choosing {len(random):,} at random for the audit, and {len(chosen):,} by {how}.")
     if 0 < len(chosen) < len(candidates):
-        labelled = corpus.labelled
-        learner = fitted(job, labelled) if can_fit else job.experiment.new_learner(job.seed)
-        chosen, _, _ = turn(job, learner, labelled, candidates, len(chosen), len(labelled) + 1, {})
+        chosen = _chosen(corpus, job, candidates, len(chosen), share, can_fit)
     copies = spare[: count - len(random) - len(chosen)]
     if len(copies):
         tell(f"No other rows are left, so it adds {len(copies):,} that are copies of earlier ones.")
@@ -97,18 +82,37 @@ def select(
     batch = generator(Stream.ORDER, job.seed).permutation(np.concatenate([random, chosen, copies]))
     if len(batch) < count:
         tell(f"Only {len(batch):,} distinct rows are left to offer.")
-    table, label = corpus.table, corpus.layout.label
-    name = table.names[table.index(label)] if table.has(label) else label
+    name = corpus.layout.label if (at := corpus.label_column) is None else corpus.table.names[at]
     return Selection(
         corpus.rows[batch].tolist(),
         corpus.columns(batch, {name: [None] * len(batch)}),
-        audit(corpus, distinct, job) if can_fit else None,
+        audit(corpus, job, tell) if can_fit else None,
     )
 
 
-def _one_copy_each(corpus: Corpus, allowed: np.ndarray, but: np.ndarray) -> np.ndarray:
-    rows = np.flatnonzero(allowed & ~np.isin(corpus.firsts, but))
-    return rows[np.unique(corpus.firsts[rows], return_index=True)[1]]
+def _left(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+    """The snippets that nobody has seen; and a copy each of those that somebody has."""
+    seen = corpus.offered.copy()
+    seen[corpus.labelled] = True
+    is_known = np.isin(corpus.distinct, corpus.firsts[seen])
+    copies = np.flatnonzero(~seen & np.isin(corpus.firsts, corpus.distinct[is_known]))
+    return corpus.distinct[~is_known], copies[
+        np.unique(corpus.firsts[copies], return_index=True)[1]
+    ]
+
+
+def _chosen(
+    corpus: Corpus, job: Job, candidates: np.ndarray, count: int, share: float, can_fit: bool
+) -> np.ndarray:
+    """The acquisition's picks. It is kept from the audit's rows, both drawn and to come."""
+    known = corpus.labelled
+    if share:
+        known = known[~np.isin(corpus.firsts[known], corpus.firsts[sample(corpus)[0]])]
+        kept_back = np.isin(candidates, reserved(corpus, share)).sum()
+        candidates = candidates[min(kept_back, len(candidates) - count) :]
+    known = known if len(known) else corpus.labelled
+    learner = fitted(job, known) if can_fit else job.experiment.new_learner(job.seed)
+    return turn(job, learner, known, candidates, count, len(known) + 1, {})[0]
 
 
 def _for_coverage(registry: Registry, corpus: Corpus, request: Request) -> Job:

@@ -16,7 +16,7 @@ from .task import as_task, examples_of
 
 def job_for(registry: Registry, corpus: Corpus, scheme: Scheme, request: Request) -> Job:
     """With every check that `eval` makes. Its caches outlast new labels."""
-    examples = examples_of(corpus, scheme, corpus.paired)
+    examples = examples_of(corpus, scheme)
     require_memory(
         8 * len(corpus) * scheme.width, "The probabilities", "Take a sample of the data."
     )

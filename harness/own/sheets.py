@@ -43,31 +43,16 @@ def read_workbook(path: Path, wanted: Sequence[str]) -> Table:
 
     try:
         book = CalamineWorkbook.from_path(path)
-        sheets = {
-            name: list(
-                enumerate(
-                    book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                        skip_empty_area=False
-                    ),
-                    1,
-                )
-            )
-            for name in book.sheet_names
-        }
+        sheets = {}
+        for name in book.sheet_names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            sheets[name] = list(enumerate(sheet.to_python(skip_empty_area=False), 1))
     except CalamineError as error:
         raise HarnessError(f"{path} cannot be read as a workbook ({error}).") from None
     tops = {name: rows[:_ABOVE_HEADER] for name, rows in sheets.items()}
     name, at = _header(str(path), tops, wanted)
-    if (
-        len(
-            others := [
-                n
-                for n, top in tops.items()
-                if any(_found(r, wanted) == len(wanted) for _, r in top)
-            ]
-        )
-        > 1
-    ):
+    others = [n for n in tops if any(_found(row, wanted) == len(wanted) for _, row in tops[n])]
+    if len(others) > 1:
         raise HarnessError(
             f"{path} has '{wanted[0]}' on the sheets {' and '.join(others)}. Keep one."
         )

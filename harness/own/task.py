@@ -1,6 +1,6 @@
 """A user's data as a task, so that the one loop and every plugin serve it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,10 @@ from ..registry import Registry
 from ..splits import Splits
 from ..terminal import counted
 from .cells import as_text
-from .corpus import Corpus, Layout, load
+from .corpus import Corpus
 from .labels import Scheme
+from .layout import Layout
+from .loading import load
 from .table import no_column
 
 _TEST_SHARE = 0.2
@@ -37,10 +39,11 @@ class OwnData:
     batches: Sequence[Any] = ()
     test_data: Any = None
     group: str | None = None
+    chosen: Collection[str] = ()  # of "init" and "budget", those that the user gave
 
 
-def examples_of(corpus: Corpus, scheme: Scheme, paired: bool) -> Examples:
-    return Examples(corpus.inputs(paired), read_only(scheme.encode(corpus.labels)), corpus.firsts)
+def examples_of(corpus: Corpus, scheme: Scheme) -> Examples:
+    return Examples(corpus.inputs(), read_only(scheme.encode(corpus.labels)), corpus.firsts)
 
 
 def as_task(
@@ -62,7 +65,7 @@ def as_task(
             floors=floors,
             inputs=splits["train"].inputs.fields,
             paired=corpus.paired,
-            language=corpus.layout.language.lower(),
+            language=(corpus.layout.language or "").lower(),
             editions=[Edition("your own")],
         ),
     )
@@ -75,13 +78,13 @@ def with_own_data(
     """The request, on the labelled rows."""
     if request.tasks:
         raise HarnessError("--task and --data both name the data. Give one of them.")
-    corpus = load(own.data, own.layout, own.batches)
-    corpora = [corpus] if own.test_data is None else [corpus, load(own.test_data, own.layout)]
-    for each in corpora:
-        if not each.table.has(own.layout.label) and not each.batch_count:
-            raise no_column(each.table.source, own.layout.label, each.table.names)
+    corpora = [corpus := load(own.data, own.layout, own.batches)]
+    layout = replace(own.layout, paired=corpus.paired, unlabelled=False)
+    corpora += [] if own.test_data is None else [load(own.test_data, layout)]
+    if corpus.label_column is None and not own.batches:
+        raise no_column(corpus.table.source, layout.label, corpus.table.names)
     scheme = Scheme.of(
-        [label for each in corpora for label in each.labels if label], own.layout.kind
+        [label for each in corpora for label in each.labels if label], layout.kind, layout.positive
     )
     if len(corpus.labelled) < _LEAST_ROWS or not scheme.can_be_learnt:
         raise HarnessError(
@@ -89,7 +92,7 @@ def with_own_data(
             "classes, at the least. `harness select` chooses some to label."
         )
     notes, groups = [corpus.summary(scheme), *corpus.remarks()], _groups(corpora, own.group)
-    first, *rest = (examples_of(c, scheme, corpus.paired).take(c.labelled) for c in corpora)
+    first, *rest = (examples_of(c, scheme).take(c.labelled) for c in corpora)
     everything = replace(first, groups=_renumbered(groups[: len(first)]))
     if rest:
         if not len(test := rest[0]):
@@ -107,9 +110,16 @@ def with_own_data(
         raise HarnessError(
             f"With copies and groups kept together, {len(train)} rows are left to train on."
         )
+    if scheme.kind in ("binary", "multiclass") and len({*test.labels}) < 2:
+        raise HarnessError(
+            "The test rows are all of one class, so no score would mean anything. "
+            "Give more labels, another --group, or --test-data."
+        )
     splits = {"train": replace(train, groups=_renumbered(train.groups)), "test": test}
-    data = as_task(registry, corpus, scheme, splits, _flags(corpora, own))
-    protocol, scaling = _scaled(request.protocol, len(request.protocol.divide(splits)[0]))
+    data = as_task(registry, corpus, scheme, splits, _flags(own))
+    protocol, scaling = _scaled(
+        request.protocol, own.chosen, len(request.protocol.divide(splits)[0])
+    )
     for note in notes + scaling:
         tell(note)
     return replace(request, tasks=[data.task.name], own=data, protocol=protocol)
@@ -122,8 +132,7 @@ def _groups(corpora: Sequence[Corpus], column: str | None) -> np.ndarray:
     for corpus in corpora:
         values = corpus.table[column] if column else None
         for at in corpus.labelled:
-            texts = [column[at] for column in corpus.texts]
-            links.append((row, tuple(sorted(texts) if corpora[0].paired else texts)))
+            links.append((row, (corpus.ids[corpus.firsts[at]],)))  # which no value can equal
             if values and (value := as_text(values[corpus.rows[at]]).strip()):
                 links.append((row, value))
             row += 1
@@ -137,10 +146,12 @@ def _renumbered(groups: np.ndarray) -> np.ndarray:
     return np.unique(groups, return_inverse=True)[1]
 
 
-def _scaled(protocol: Protocol, pool_size: int) -> tuple[Protocol, list[str]]:
-    if protocol.init != FIXED.init or pool_size >= _LEAST_FULL_POOL:
+def _scaled(
+    protocol: Protocol, chosen: Collection[str], pool_size: int
+) -> tuple[Protocol, list[str]]:
+    if "init" in chosen or pool_size >= _LEAST_FULL_POOL:
         return protocol, []
-    budget = "5%" if protocol.budget == FIXED.budget else protocol.budget
+    budget = protocol.budget if "budget" in chosen else "5%"
     small = replace(protocol, init=max(2, pool_size // 10), budget=budget)
     return small, [
         f"A pool of {pool_size:,} is too small for {FIXED.init} initial labels, so the protocol is "
@@ -148,20 +159,12 @@ def _scaled(protocol: Protocol, pool_size: int) -> tuple[Protocol, list[str]]:
     ]
 
 
-def _flags(corpora: Sequence[Corpus], own: OwnData) -> list[str]:
+def _flags(own: OwnData) -> list[str]:
     """For a board's commands. A record holds no path."""
-    layout = own.layout
-    files = [
-        ("--data", own.data),
-        *(("--labels", b) for b in own.batches),
-        ("--test-data", own.test_data),
-    ]
-    flags = [(flag, _file_name(source)) for flag, source in files if source is not None]
-    flags += [*(("--input", name) for name in layout.inputs), ("--label", layout.label)]
-    details = {"--group": own.group, "--kind": layout.kind, "--language": layout.language}
-    flags += [(flag, value) for flag, value in details.items() if value]
-    pairing = {True: ["--paired"], False: ["--not-paired"], None: []}[layout.paired]
-    return [*(word for flag in flags for word in flag), *pairing]
+    files = [("--data", own.data), *(("--labels", batch) for batch in own.batches)]
+    files += [] if own.test_data is None else [("--test-data", own.test_data)]
+    words = [word for flag, source in files for word in (flag, _file_name(source))]
+    return words + own.layout.flags() + (["--group", own.group] if own.group else [])
 
 
 def _file_name(source: Any) -> str:

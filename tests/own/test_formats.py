@@ -14,7 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import harness
-from harness.own import corpus, sheets, table, writers
+from harness.own import sheets, table, writers
+from harness.own.layout import Layout
+from harness.own.loading import load
 from tests.own.rows import AWKWARD, job, read, save
 
 ROWS = job()[0] + [{"name": "odd", "code": code, "label": ""} for code in AWKWARD[:-1]]
@@ -184,7 +186,7 @@ def test_limits(monkeypatch):
 def test_what_is_written_is_read_back(tmp_path_factory, codes, suffix):
     path = tmp_path_factory.mktemp("batch") / f"batch{suffix}"
     writers.write(path, {"row_id": [f"r{at:016x}" for at in range(len(codes))], "code": codes})
-    assert corpus.load(path, corpus.Layout()).table["code"] == codes
+    assert load(path, Layout()).table["code"] == codes
 
 
 def convert(path, suffix, folder, *flags):
@@ -213,14 +215,16 @@ def test_a_batch_survives_libreoffice(suffix):
     writers.write(batch := Path(f"batch{suffix}"), columns)
     opened = convert(batch, "ods", "opened", *(["--infilter=CSV:44,34,76"] * (suffix == ".csv")))
     saved = convert(opened, "csv:Text - txt - csv (StarCalc):59,34,76", "saved")
-    expected = corpus.load(data, corpus.Layout(), [batch])
+    expected = load(data, Layout(), [batch])
     for returned in (opened, saved):
-        found = corpus.load(data, corpus.Layout(), [returned])
+        found = load(data, Layout(), [returned])
         assert (
             found.scheme.encode(found.labels).tolist()
             == expected.scheme.encode(expected.labels).tolist()
         )
     # Nothing was run as a formula, and only a delimited batch has apostrophes to keep it so.
-    codes = corpus.load(saved if suffix == ".csv" else opened, corpus.Layout()).table["code"]
-    assert [code.split() for code in codes] == [code.split() for code in columns["code"]]
+    codes = load(saved if suffix == ".csv" else opened, Layout()).table["code"]
+    assert codes == [
+        code.replace("\t", "" if suffix == ".csv" else "\t") for code in columns["code"]
+    ]
     assert suffix != ".csv" or not any(row["code"][0] in "=+-@" for row in read(batch))

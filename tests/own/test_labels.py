@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 import harness
-from harness.own.corpus import Layout, load
 from harness.own.labels import MOST_CLASSES, Scheme
+from harness.own.layout import Layout
+from harness.own.loading import load
 
 
 def scheme(*labels):
@@ -37,7 +38,15 @@ def test_the_kind_and_the_classes(labels, kind, classes):
 
 
 def test_spellings_that_are_merged_are_named():
-    assert scheme("bug", "Bug", "bug", "1", "1.0").merged == ["'bug' and 'Bug'"]
+    assert scheme("bug", "Bug", "bug", "1", "1.0").remarks[0].endswith(": 'bug' and 'Bug'.")
+    assert scheme("caf\xe9", "caf\xe9", "cafe\u0301", "Café.").classes == ["café"]
+
+
+def test_a_stray_cell_is_named_and_changes_little():
+    found = scheme(*["yes", "no"] * 30, "yes, I think")
+    assert found.kind == "multiclass" and "mistyped: 'yes, I think'" in found.remarks[0]
+    assert scheme(*["0,5", "1", "1,5", "2"] * 5).kind == "multiclass"
+    assert Scheme.of(["bug", "bug", "ok"], None, "Bug").classes == ["ok", "bug"]
 
 
 def test_measurements_and_too_many_classes_are_refused():

@@ -9,6 +9,8 @@ from scipy import stats
 
 import harness
 from harness import data, statistics
+from harness.own.layout import Layout
+from harness.own.loading import load
 from harness.registry import Registry
 from harness_plugins.models.ngram import tfidf
 from tests.own.rows import fill, job, read, save
@@ -33,7 +35,9 @@ def test_a_job_from_no_labels_to_predictions(cli, cold_cache, monkeypatch):
         monkeypatch.setattr(tfidf, "fit", None)  # new labels need no new features
     assert len({*offered}) == 180 and Path("data.csv").read_bytes() == before
     assert [point["labels"] for point in done.json()["audit"]["trend"]] == [60, 120]
-    assert cli("predict", "--data", "data.csv", *flags).status == 0
+    assert (
+        "Estimated accuracy" in cli("predict", "--data", "data.csv", "--labels", *flags[1::2]).out
+    )
     found = pd.DataFrame(read("predictions-001.csv"))
     assert found["name"].tolist() == [f"f{at}" for at in range(400) if at not in offered]
     right, sure = found["prediction"] == found["code"].map(truth), found["confidence"].astype(float)
@@ -55,7 +59,7 @@ def test_a_function_picks_and_sees_only_true_labels():
         return np.argsort([*map(len, pool.inputs["code"])])[:n]
 
     frame = pd.DataFrame(job()[0])
-    (row,) = harness.select(frame, 1, acquisition=shortest).rows
+    (row,) = harness.select(frame, 1, acquisition=shortest, audit=0).rows
     assert len(frame["code"][row]) == frame["code"][40:].str.len().min()
 
 
@@ -96,6 +100,50 @@ def test_labels_that_conflict_or_belong_to_no_row(cli):
     assert "'sort' in batch-001.csv, line 2, and 'parse' in other.csv, line 2" in cli(*both).err
     save([rows[0] | {"row_id": "r123"}], "other.csv")
     assert "other.csv, line 2: no row of data.csv has the row_id 'r123'" in cli(*both).err
+
+
+def test_the_acquisition_neither_sees_nor_picks_the_audits_rows():
+    rows, truth = job(600, 0)
+    frame, seen = pd.DataFrame(rows), []
+
+    def look(pool, n):
+        seen.extend([*pool.inputs["code"], *pool.labelled.inputs["code"]])
+        return range(n)
+
+    batches = play(frame, np.array([*truth.values()]), [], 100)
+    assert harness.select(frame, 100, labels=batches, acquisition=look).audit.rows == 10
+    start = load(frame, Layout()).texts[0][:60]
+    assert len(seen) == 540 and not {*seen} & {*start}
+
+
+def test_a_pairs_mirror_is_its_copy():
+    frame = pd.DataFrame({"code1": [*"abcde"], "code2": [*"badcf"]})
+    assert len(harness.select(frame, 9, input=["code1", "code2"]).rows) == 3
+
+
+def test_labels_in_another_column_get_a_warning(cli):
+    save(job()[0])
+    cli(*SELECT, "-n", 5)
+    save([row | {"verdict": "sort"} for row in read("batch-001.csv")], "batch-001.csv")
+    assert "Are they in 'verdict'?" in cli(*SELECT, "-n", 5, "--labels", "batch-001.csv").err
+
+
+def test_a_source_tree_can_be_taken_as_unlabelled(cli):
+    for at, row in enumerate(job(30)[0]):
+        (path := Path("repo", ["src", "__tests__"][at % 2], f"{at}.py")).parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        path.write_text(row["code"])
+    command = "select", "--data", "repo", "-n", 5
+    assert "--unlabelled" in cli(*command).err
+    assert "30 rows, 0 labelled" in cli(*command, "--unlabelled").err
+
+
+def test_a_change_has_an_interval_that_covers_even_where_few_rows_differ():
+    rng = np.random.default_rng(0)
+    draws = rng.choice([-1, 0, 1], (2000, 30), p=[0.01, 0.95, 0.04])
+    intervals = np.array([statistics.change_in_share(each)[1:] for each in draws])
+    assert np.mean((intervals[:, 0] <= 0.03) & (intervals[:, 1] >= 0.03)) > 0.94
 
 
 def test_one_class_so_far(cli):
