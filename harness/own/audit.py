@@ -20,7 +20,7 @@ from ..grid import Job
 from ..guard import blame
 from ..terminal import counted
 from .corpus import Corpus
-from .session import fitted
+from .fitting import fitted
 
 _LEAST_ROWS, _MOST_ROWS = 10, 5000
 _FOLDS, _TREND = 4, 4  # the second, in batches

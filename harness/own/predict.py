@@ -14,8 +14,8 @@ from ..registry import Registry
 from ..terminal import counted
 from .audit import audit
 from .corpus import Corpus
+from .fitting import fitted, job_for
 from .rows import Rows
-from .session import fitted, job_for
 
 _AT_ONCE = 50_000  # rows
 

@@ -17,9 +17,9 @@ from ..registry import Registry
 from ..terminal import counted
 from .audit import audit, reserved, sample
 from .corpus import Corpus
+from .fitting import fitted, job_for
 from .labels import Scheme
 from .rows import Rows
-from .session import fitted, job_for
 
 
 class Selection(Rows):
