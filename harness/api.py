@@ -23,7 +23,7 @@ from .own.loading import load
 from .own.predict import Predictions
 from .own.select import Selection, parse_share
 from .own.task import OwnData, with_own_data
-from .own.writers import require_writable, write
+from .own.writers import require_outside, require_writable, write
 from .pool import Pool
 from .protocol import FIXED, SEEDS, Protocol, globals_kept
 from .registry import Registry
@@ -86,6 +86,7 @@ def evaluate(
     folder, tell = Path(out).expanduser(), _teller(progress)
     own = OwnData(data, Layout.of(described), _sources(labels), test_data, group, chosen)
     if data is not None:
+        require_outside(folder, data)
         request = with_own_data(registry, request, own, tell)
     elif described or own.batches or group or test_data is not None:
         raise HarnessError("Columns, labels, groups and test data are for data of your own.")

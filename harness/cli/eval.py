@@ -106,7 +106,7 @@ def evaluate(out: Path, dry_run: bool, yes: bool, as_json: bool, **flags: Any) -
     from ..registry import Registry
 
     registry = Registry.installed()
-    evaluation = Evaluation(registry, _with_data(registry, request, own), out)
+    evaluation = Evaluation(registry, _with_data(registry, request, own, out), out)
     for line in evaluation.announcements():
         say(line)
     if dry_run:
@@ -153,7 +153,7 @@ def _request(seed_count: int, seeds: Sequence[int], **flags: Any) -> Request:
     return Request(seeds=seeds or range(seed_count), protocol=protocol, **flags)
 
 
-def _with_data(registry: Registry, request: Request, flags: dict[str, Any]) -> Request:
+def _with_data(registry: Registry, request: Request, flags: dict[str, Any], out: Path) -> Request:
     source = click.get_current_context().get_parameter_source
     given = [n for n in (*flags, "init", "budget") if source(n) is not ParameterSource.DEFAULT]
     if not flags["data"]:
@@ -163,7 +163,9 @@ def _with_data(registry: Registry, request: Request, flags: dict[str, Any]) -> R
 
     from ..own.layout import Layout
     from ..own.task import OwnData, with_own_data
+    from ..own.writers import require_outside
 
+    require_outside(out, flags["data"])
     described: Any = {name: flags[name] for name in _DESCRIBING}
     files = flags["labels"], flags["test_data"]
     own = OwnData(flags["data"], Layout.of(described), *files, flags["group"], given)

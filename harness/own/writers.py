@@ -37,9 +37,12 @@ def require_writable(path: Path, data: Any) -> None:
         raise HarnessError(f"{path} must end in one of {', '.join(_WRITERS)}.")
     if path.exists() or path.is_symlink():
         raise _taken(path)
-    if isinstance(data, str | Path) and path.resolve().is_relative_to(
-        Path(data).expanduser().resolve()
-    ):
+    require_outside(path, data)
+
+
+def require_outside(path: Path, data: Any) -> None:
+    folder = Path(data).expanduser().resolve() if isinstance(data, str | Path) else None
+    if folder and path.resolve().is_relative_to(folder):
         raise HarnessError(f"{path} would become part of the data in {data}. Give another --out.")
 
 

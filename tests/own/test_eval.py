@@ -102,6 +102,7 @@ def test_only_a_pair_is_predicted_alike_in_either_order(names, paired):
         ("--data data.csv --label class", "no column 'class'"),
         ("--data data.csv --kind binary", "two classes"),
         ("--data data.csv --input label", "another column"),
+        ("--data .", "part of the data"),
         ("--data nowhere.csv", "no file"),
     ],
 )
