@@ -123,9 +123,13 @@ class Run(Record):
         return [round_.selected for round_ in self.rounds]
 
     @property
-    def title(self) -> str:
+    def row_name(self) -> str:
         method = "all labels" if self.setting.is_reference else self.method
-        return f"{self.task} · {self.model} · {method} · seed {self.seed}"
+        return f"{self.task} · {self.model} · {method}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.row_name} · seed {self.seed}"
 
     def origin(self, family: str) -> Origin | None:
         return next((origin for origin in self.plugins if origin.family == family), None)

@@ -35,9 +35,9 @@ def is_filed(path: Path) -> bool:
     return path.absolute().parent.name == "runs"
 
 
-def read_runs(folder: Path) -> list[Run]:
-    """Every record under `folder`, for boards: with its level, and no picks after round 0."""
-    runs, ledger = [], cache(Ledger)
+def stored_runs(folder: Path) -> Iterator[tuple[Path, Run]]:
+    """Every record under `folder`, with its level."""
+    ledger = cache(Ledger)
     for path in record_files(folder):
         stored = path.read_bytes()
         try:
@@ -48,11 +48,16 @@ def read_runs(folder: Path) -> list[Run]:
             logging.getLogger("harness").warning("%s It is left out.", error)
             continue
         if run:
-            for round_ in run.rounds[1:]:  # thousands of records' would take gigabytes
-                round_.selected.clear()
-            runs.append(
-                ledger(path.parent).apply(path.name, stored, run) if is_filed(path) else run
-            )
+            yield path, ledger(path.parent).apply(path.name, stored, run) if is_filed(path) else run
+
+
+def read_runs(folder: Path) -> list[Run]:
+    """For boards, which need no picks after round 0. Thousands of records' would take gigabytes."""
+    runs = []
+    for _, run in stored_runs(folder):
+        for round_ in run.rounds[1:]:
+            round_.selected.clear()
+        runs.append(run)
     return runs
 
 

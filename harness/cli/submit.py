@@ -45,7 +45,6 @@ def submit(
     """
     from ..store import place_of
     from ..submission import submit as copying
-    from ..submission.admit import row_name
 
     done = copying.submit(results, to, tasks, acquisitions, source)
     added, kept = done.admission.added, done.admission.kept
@@ -57,8 +56,8 @@ def submit(
         files = {"added": [to / place_of(run) for run in added], "removed": done.admission.replaced}
         print_json({name: list(map(str, paths)) for name, paths in files.items()})
         return
-    lines = [f"Kept {row_name(run)}, which is there already." for run in kept]
-    lines += [f"Added {name}." for name in dict.fromkeys(map(row_name, added))]
+    lines = [f"Kept {run.row_name}, which is there already." for run in kept]
+    lines += [f"Added {name}." for name in dict.fromkeys(run.row_name for run in added)]
     click.echo(inert("\n".join([*lines, *(_steps(added, to) if added else ())])))
 
 

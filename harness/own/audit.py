@@ -13,14 +13,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import statistics
-from ..checks import check_predictions
 from ..contracts import resolve
 from ..estimates import Pace
 from ..grid import Job
-from ..guard import blame
 from ..terminal import counted
 from .corpus import Corpus
-from .fitting import fitted
+from .fitting import fitted, predicted
 
 _LEAST_ROWS, _MOST_ROWS = 10, 5000
 _FOLDS, _TREND = 4, 4  # the second, in batches
@@ -126,19 +124,14 @@ def _held_out_scores(
     for fold in np.array_split(rows, _FOLDS if is_quick else 1):
         if not len(others := known[~np.isin(corpus.firsts[known], corpus.firsts[fold])]):
             return None
-        held, learner = experiment.train.take(fold), fitted(job, others)
-        with blame(experiment.model):
-            found = check_predictions(
-                learner.predict(held.inputs), held.labels.shape, experiment.context
-            )
+        found, labels = predicted(job, fitted(job, others), fold), experiment.train.labels[fold]
         if corpus.scheme.kind == "generation":
             score = resolve(experiment.task.metrics[0].score)
             scores += [
-                score([ours], [theirs]) / 100
-                for ours, theirs in zip(found, held.labels, strict=True)
+                score([ours], [theirs]) / 100 for ours, theirs in zip(found, labels, strict=True)
             ]
         else:
-            scores += (found == held.labels).reshape(len(fold), -1).all(axis=1).tolist()
+            scores += (found == labels).reshape(len(fold), -1).all(axis=1).tolist()
     return np.array(scores, float)
 
 

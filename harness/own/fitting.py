@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..checks import check_predictions
 from ..grid import Job, Request, expand
+from ..guard import blame
 from ..learner import Learner
 from ..limits import require_memory
 from ..protocol import REFERENCE
@@ -30,3 +32,10 @@ def fitted(job: Job, rows: np.ndarray) -> Learner:
     learner = job.experiment.new_learner(job.seed)
     job.experiment.fit(learner, rows, job.seed, 0)
     return learner
+
+
+def predicted(job: Job, learner: Learner, rows: np.ndarray) -> np.ndarray:
+    experiment, some = job.experiment, job.experiment.train.take(rows)
+    with blame(experiment.model):
+        found = learner.predict(some.inputs)
+        return check_predictions(found, some.labels.shape, experiment.context)

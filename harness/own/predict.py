@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import check_output, check_predictions
+from ..checks import check_output
 from ..errors import HarnessError
 from ..grid import Job, Request
 from ..guard import blame
@@ -14,7 +14,7 @@ from ..registry import Registry
 from ..terminal import counted
 from .audit import audit
 from .corpus import Corpus
-from .fitting import fitted, job_for
+from .fitting import fitted, job_for, predicted
 from .rows import Rows
 
 _AT_ONCE = 50_000  # rows
@@ -64,17 +64,13 @@ def _predicted(
 ) -> tuple[np.ndarray, np.ndarray | None]:
     experiment, context = job.experiment, job.experiment.context
     name = "confidence" if context.kind == "generation" else "probabilities"
-    with blame(experiment.model):
-        output = None
-        if name in experiment.model.provides_for(context.kind):
-            output = check_output(
-                name, learner.outputs(rows.copy(), [name]).get(name), len(rows), context
-            )
-        if output is None or name == "confidence":
-            some = experiment.train.take(rows)
-            return check_predictions(
-                learner.predict(some.inputs), some.labels.shape, context
-            ), output
+    output = None
+    if name in experiment.model.provides_for(context.kind):
+        with blame(experiment.model):
+            given = learner.outputs(rows.copy(), [name]).get(name)
+            output = check_output(name, given, len(rows), context)
+    if output is None or name == "confidence":
+        return predicted(job, learner, rows), output
     if context.kind == "multilabel":  # that all of its decisions are right
         given = output > context.threshold
         return given, np.where(given, output, 1 - output).prod(axis=1)

@@ -10,11 +10,11 @@ from packaging.version import InvalidVersion, Version
 from ..boards.build import group
 from ..boards.wording import seeds_named
 from ..defaults import BASELINE
-from ..ledger import Ledger, level_of
+from ..ledger import level_of
 from ..origins import is_built_in
 from ..protocol import SEEDS
-from ..records import Origin, Run, read_run
-from ..store import record_files
+from ..records import Origin, Run
+from ..store import stored_runs
 from .replay import WORDING, agree
 
 Filed = dict[Path, Run]
@@ -25,23 +25,14 @@ def row_key(run: Run) -> RowKey:
     return run.task, run.setting.key, run.method
 
 
-def row_name(run: Run) -> str:
-    return run.title.rpartition(" · seed")[0]
-
-
 def has_built_in_method(run: Run) -> bool:
     return all(map(is_built_in, _method_origins(run)))
 
 
 def held_by(leaderboard: Path, tasks: Iterable[str]) -> Filed:
     """The records of `tasks`, whose names `validate` has found fit for folders."""
-    held = {}
-    for runs in (leaderboard / task / "runs" for task in sorted({*tasks})):
-        ledger = Ledger(runs)
-        for path in record_files(runs):
-            if run := read_run(path, stored := path.read_bytes()):
-                held[path] = ledger.apply(path.name, stored, run)
-    return held
+    folders = (leaderboard / task / "runs" for task in sorted({*tasks}))
+    return {path: run for folder in folders for path, run in stored_runs(folder)}
 
 
 @dataclass
@@ -65,7 +56,7 @@ def admit(offered: Sequence[Run], held: Filed) -> Admission:
         if old and _stays(old, row):
             admission.kept.append(row[0])
         elif fault := next(faults, None):
-            admission.refusals.append(f"{row_name(row[0])}: {fault}")
+            admission.refusals.append(f"{row[0].row_name}: {fault}")
         else:
             admission.added += row
             admission.replaced += paths

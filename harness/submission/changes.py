@@ -8,7 +8,7 @@ from pathlib import Path
 from ..boards.publish import LOCK_FILE
 from ..records import Run
 from ..store import is_filed, place_of
-from .admit import admit, held_by, row_name
+from .admit import admit, held_by
 from .validate import Refused, read_whole, validate
 
 
@@ -38,7 +38,7 @@ def changes(proposed: Path, trusted: Path, allow_removals: bool) -> Changes:
     held = held_by(trusted, (run.task for run in offered.values()))
     admission = admit([*offered.values()], held)
     refusals += admission.refusals
-    refusals += [f"{row_name(run)}: that row is there already" for run in admission.kept]
+    refusals += [f"{run.row_name}: that row is there already" for run in admission.kept]
     left = sorted(set(admission.replaced) - gone)
     refusals += [f"{path}: it is replaced, and must be removed" for path in left]
     # Nothing in a record proves whose it is.

@@ -16,7 +16,7 @@ from ..protocol import SEEDS
 from ..records import Run
 from ..store import is_filed, place_of, record_files
 from ..terminal import counted
-from .admit import Admission, admit, held_by, row_key, row_name
+from .admit import Admission, admit, held_by, row_key
 from .validate import Refused, off_protocol, read_whole, validate
 
 _CHOOSE = "--task and --acq choose what to submit."
@@ -56,7 +56,8 @@ def submit(
             validate(run)
         except Refused as error:
             raise HarnessError(f"Cannot submit {run.title}: {error}.") from None
-    _admitted(offered, leaderboard)  # before a folder is made for the lock
+    if not leaderboard.exists():  # a refusal must not leave the lock's folder behind
+        _admitted(offered, leaderboard)
     with lock(leaderboard):
         admission = _admitted(offered, leaderboard)
         _write(admission, leaderboard)
@@ -94,7 +95,7 @@ def _latest(runs: list[Run]) -> list[Run]:
     latest: list[Run] = []
     for row in group(runs, row_key).values():
         if not (finished := current(row, len(SEEDS))):
-            raise HarnessError(f"Cannot submit {row_name(row[0])}: no seed has finished. {_CHOOSE}")
+            raise HarnessError(f"Cannot submit {row[0].row_name}: no seed has finished. {_CHOOSE}")
         latest += finished.values()
     return latest
 
